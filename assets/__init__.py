@@ -1,0 +1,1 @@
+"""Presets, catalogues and examples, installed as `dsi_assets`."""

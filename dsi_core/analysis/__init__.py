@@ -1,0 +1,1 @@
+"""Exact expectations, tuning and sweeps: a second opinion on the simulator."""

@@ -1,0 +1,1 @@
+"""Estimates from model shapes and GPU datasheets."""

@@ -1,0 +1,1 @@
+"""The live engine: schedulers driven by wall time and real workers."""

@@ -1,0 +1,1 @@
+"""Readers of the latency files that people have."""

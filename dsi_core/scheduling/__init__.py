@@ -1,0 +1,1 @@
+"""One scheduler for each algorithm, with no clock, thread, tensor or I/O."""

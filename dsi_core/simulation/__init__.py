@@ -1,0 +1,1 @@
+"""The discrete-event simulator: schedulers driven by virtual time."""
