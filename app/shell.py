@@ -1,0 +1,30 @@
+"""What surrounds every page: navigation, the link, and messages about refused input."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dsi_core import InputError
+from dsi_core.assets import asset_path
+
+from . import navigation, state
+
+_STYLE = f"<style>{Path(__file__).with_name('shell.css').read_text(encoding='utf-8')}</style>"
+
+
+def main() -> None:
+    icon = asset_path("icon.svg").read_text(encoding="utf-8")
+    st.set_page_config(page_title="DSI Explorer", page_icon=icon, layout="wide")
+    st.logo(icon, size="large")
+    st.html(_STYLE)
+    page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
+    state.open_link()
+    # A fixed slot, so that a message never shifts the page's elements and resets them.
+    messages = st.container(key="messages")
+    try:
+        page.run()
+    except InputError as error:
+        state.report(str(error))
+    with messages:
+        state.show_problems()
+    state.write_link()
