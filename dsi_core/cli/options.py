@@ -1,0 +1,143 @@
+"""The flags that several commands share, and what they mean."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import limits
+from ..errors import InputError, quoted
+from ..presets import load_preset
+from ..profile import ModelLatency, Profile
+
+TargetMs = Annotated[
+    float | None, typer.Option("--target-ms", metavar="MS", help="One pass of the target.")
+]
+DrafterMs = Annotated[
+    float | None, typer.Option("--drafter-ms", metavar="MS", help="One drafted token.")
+]
+Preset = Annotated[
+    str | None,
+    typer.Option("--preset", metavar="ID", help="A pair of the paper, such as vicuna-7b-cnn-dm."),
+]
+ProfileFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--profile", metavar="FILE", help="A profile or benchmark file. Repeatable."),
+]
+Acceptance = Annotated[
+    float | None,
+    typer.Option("--acceptance", metavar="P", help="The chance that a draft is right, 0 to 1."),
+]
+Reject = Annotated[
+    str | None,
+    typer.Option("--reject", metavar="3,7|none", help="Exactly where the drafter is wrong."),
+]
+Lookahead = Annotated[
+    str,
+    typer.Option("--lookahead", metavar="K|auto", help="Drafts between passes, for SI and DSI."),
+]
+Servers = Annotated[
+    int, typer.Option("--servers", help="Target servers. The drafter has one more of its own.")
+]
+Tokens = Annotated[int, typer.Option("--tokens", help="Tokens to generate.")]
+Seed = Annotated[int, typer.Option("--seed", help="Fixes every random draw.")]
+TraceFile = Annotated[
+    Path | None, typer.Option("--trace", metavar="FILE", help="Save a trace that the app opens.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def profile_from_flags(
+    *,
+    target_ms: float | None = None,
+    drafter_ms: float | None = None,
+    preset: str | None = None,
+    profile_files: Sequence[Path] | None = None,
+    acceptance: float | None = None,
+) -> Profile:
+    """A preset or files, with the other flags on top; or else the flags alone."""
+    for flag, latency_ms in (("--target-ms", target_ms), ("--drafter-ms", drafter_ms)):
+        if latency_ms is not None:
+            check_range(flag, latency_ms, limits.MIN_LATENCY_MS, limits.MAX_LATENCY_MS)
+    if acceptance is not None:
+        check_range("--acceptance", acceptance, 0, 1)
+    profile = _named_profile(preset, profile_files)
+    if profile is None:
+        if target_ms is None or drafter_ms is None:
+            raise InputError(
+                "The pair is incomplete: give both --target-ms and --drafter-ms, "
+                "or a --preset, or a --profile."
+            )
+        target, drafter = ModelLatency(tpot_ms=target_ms), ModelLatency(tpot_ms=drafter_ms)
+        return Profile(target=target, drafter=drafter, acceptance=acceptance)
+    for role, latency_ms in (("target", target_ms), ("drafter", drafter_ms)):
+        if latency_ms is not None:
+            model = getattr(profile, role).with_tpot(latency_ms)
+            profile = profile.replace(source="entered", **{role: model})
+    if acceptance is not None:  # A recorded pattern would take precedence over it.
+        profile = profile.replace(acceptance=acceptance, pattern="")
+    return profile
+
+
+def parse_lookahead(text: str) -> int | None:
+    """None stands for `auto`."""
+    if text.strip().lower() == "auto":
+        return None
+    lookahead = _whole_number(text, limits.MAX_LOOKAHEAD)
+    if lookahead is None:
+        raise InputError(
+            f"--lookahead is {quoted(text)}: it must be auto, "
+            f"or a whole number from 1 to {limits.MAX_LOOKAHEAD:,}."
+        )
+    return lookahead
+
+
+def parse_reject(text: str | None) -> tuple[int, ...] | None:
+    """The wrong positions, or None where they are to be drawn."""
+    if text is None:
+        return None
+    if text.strip().lower() == "none":
+        return ()
+    positions = set()
+    for part in text.split(","):
+        position = _whole_number(part, limits.MAX_TOKENS)
+        if position is None:
+            raise InputError(
+                f"--reject has {quoted(part)}: list positions from 1 to {limits.MAX_TOKENS:,}, "
+                "such as 3,7, or give none."
+            )
+        positions.add(position)
+    return tuple(sorted(positions))
+
+
+def check_range(flag: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:  # NaN fails it too.
+        raise InputError(
+            f"{flag} is {str(value).removesuffix('.0')}: "
+            f"it must be between {lowest:,.10g} and {highest:,.10g}."
+        )
+
+
+def _named_profile(preset: str | None, files: Sequence[Path] | None) -> Profile | None:
+    if preset is not None and files:
+        raise InputError("--preset and --profile each name a pair: give only one of them.")
+    if preset is not None:
+        return load_preset(preset)
+    if not files:
+        return None
+    from ..readers.pairing import load_profile
+
+    profile, warnings = load_profile(files)
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    return profile
+
+
+def _whole_number(text: str, highest: int) -> int | None:
+    try:
+        number = int(text)
+    except ValueError:
+        return None
+    return number if 1 <= number <= highest else None

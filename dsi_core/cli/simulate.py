@@ -1,0 +1,111 @@
+"""`dsi simulate`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from .. import limits, verdict
+from ..analysis import comparison as analysis
+from ..analysis.comparison import Comparison
+from ..errors import InputError
+from ..metrics import usage
+from ..scenario import Scenario
+from ..schedule import Algorithm
+from ..trace import Trace
+from . import options
+from .output import print_json, print_table, write_file
+
+
+def simulate(
+    target_ms: options.TargetMs = None,
+    drafter_ms: options.DrafterMs = None,
+    preset: options.Preset = None,
+    profile_files: options.ProfileFiles = None,
+    acceptance: options.Acceptance = None,
+    reject: options.Reject = None,
+    lookahead: options.Lookahead = "auto",
+    servers: options.Servers = 4,
+    tokens: options.Tokens = 50,
+    seed: options.Seed = 0,
+    runs: Annotated[
+        int | None,
+        typer.Option(help="Runs to average. By default, a fraction of a second's worth."),
+    ] = None,
+    trace_file: options.TraceFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Race Plain, SI, DSI and Planned DSI in virtual time."""
+    if acceptance is not None and reject is not None:
+        raise InputError("--acceptance and --reject both say where drafts fail: give only one.")
+    options.check_range("--servers", servers, 1, limits.MAX_SERVERS)
+    options.check_range("--tokens", tokens, 1, limits.MAX_TOKENS)
+    options.check_range("--seed", seed, 0, limits.MAX_SEED)
+    profile = options.profile_from_flags(
+        target_ms=target_ms,
+        drafter_ms=drafter_ms,
+        preset=preset,
+        profile_files=profile_files,
+        acceptance=acceptance,
+    )
+    if reject is None and profile.acceptance is None and not profile.pattern:
+        raise InputError("The pair has no acceptance rate: add --acceptance 0.8, or --reject 3,7.")
+    scenario = Scenario(
+        profile=profile,
+        tokens=tokens,
+        servers=servers,
+        lookahead=options.parse_lookahead(lookahead),
+        seed=seed,
+        reject=options.parse_reject(reject),
+    )
+    comparison, trace = analysis.compare(scenario, runs), analysis.simulate(scenario)
+    if trace_file is not None:
+        write_file(trace_file, trace.to_json())
+    if as_json:
+        print_json(_fields(scenario, comparison, trace))
+    else:
+        _print_summary(scenario, comparison)
+
+
+def _fields(scenario: Scenario, comparison: Comparison, trace: Trace) -> dict[str, object]:
+    return {
+        "source": trace.source,
+        "scenario": scenario.model_dump(mode="json", exclude={"flips"}),
+        "runs": comparison.runs,
+        "results": {
+            algorithm.value: {**asdict(result), "usage": asdict(usage(trace.run(algorithm)))}
+            for algorithm, result in comparison.results.items()
+        },
+        "limit_ms": comparison.limit_ms,
+        "verdict": _verdict(scenario, comparison),
+    }
+
+
+def _print_summary(scenario: Scenario, comparison: Comparison) -> None:
+    profile, plain_ms = scenario.profile, comparison.results[Algorithm.PLAIN].best_estimate_ms
+    title = (
+        f"{profile.name or 'Your pair'} ({profile.source}): target {profile.target.tpot_ms:g} ms, "
+        f"drafter {profile.drafter.tpot_ms:g} ms, acceptance {scenario.acceptance:.3g}\n"
+        f"Simulated, in ms: tokens {scenario.tokens:,}, servers {scenario.servers}, "
+        f"runs {comparison.runs:,}"
+    )
+    rows = [
+        (
+            algorithm.label,
+            "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
+            f"{result.mean_ms:,.1f} ± {result.ci95_ms:,.1f}",
+            f"{result.median_ms:,.1f}",
+            f"{result.p95_ms:,.1f}",
+            f"{plain_ms / result.best_estimate_ms:.2f}×",
+            result.schedule.describe(),
+        )
+        for algorithm, result in comparison.results.items()
+    ]
+    rows.append(("Limit", "", f"{comparison.limit_ms:,.1f}", "", "", "", "any servers"))
+    print_table(title, ("", "Expected", "Mean", "Median", "p95", "Speed-up", "Schedule"), rows)
+    print(_verdict(scenario, comparison))
+
+
+def _verdict(scenario: Scenario, comparison: Comparison) -> str:
+    sentence = verdict.verdict(verdict.estimates_ms(comparison))
+    return f"{sentence} {verdict.reason(scenario, comparison)}".rstrip()
