@@ -38,25 +38,28 @@ def estimates_ms(comparison: Comparison) -> dict[Algorithm, float]:
 def reason(scenario: Scenario, comparison: Comparison) -> str:
     """Why DSI fails to beat both baselines on average; empty where it beats them.
 
-    A real cost or a fixed lookahead is blamed only if DSI stops losing without it.
+    A real cost or a fixed lookahead is blamed only if DSI does better without it.
     """
     totals_ms, profile = estimates_ms(comparison), scenario.profile
     if _loses(_baseline_ms(totals_ms), totals_ms[Algorithm.DSI]):
         return ""
+    costs = ", ".join(latency_costs(profile))
+    if costs and _loses(totals_ms[Algorithm.DSI], totals_ms[Algorithm.PLAIN]):
+        return f"Without the real costs ({costs}), DSI is never slower than Plain."
     if scenario.tokens == 1:
         return "A single token takes one pass, so there is nothing to draft."
     if scenario.acceptance == 0:
         return "No draft is ever right, so every token takes a pass of its own."
     if profile.drafter.tpot_ms >= profile.target.tpot_ms:
         return "The drafter is no faster than the target, so its drafts come too late to help."
-    if not profile.is_flat:
-        flat = scenario.replace(profile=without_latency_costs(profile))
-        if _dsi_wins(flat):
-            return f"DSI would win without the real costs ({', '.join(latency_costs(profile))})."
+    if costs and _dsi_wins(scenario.replace(profile=without_latency_costs(profile))):
+        return f"DSI would win without the real costs ({costs})."
     if scenario.lookahead is not None and _dsi_wins(scenario.replace(lookahead=None)):
         return f"Lookahead {scenario.lookahead} does not suit DSI: at its own best, it wins."
     if not _loses(_baseline_ms(totals_ms), comparison.limit_ms):
         return "Even unlimited servers would gain next to nothing over the better baseline here."
+    if scenario.servers * profile.drafter.tpot_ms >= profile.target.tpot_ms:
+        return "No draft has to wait for a server, so more servers would not help."
     servers = "its one server" if scenario.servers == 1 else f"one of {scenario.servers} servers"
     return (
         f"After each rejection DSI spends {servers} on a pass with no draft, "

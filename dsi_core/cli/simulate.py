@@ -84,8 +84,9 @@ def _fields(scenario: Scenario, comparison: Comparison, trace: Trace) -> dict[st
 def _print_summary(scenario: Scenario, comparison: Comparison) -> None:
     profile, plain_ms = scenario.profile, comparison.results[Algorithm.PLAIN].best_estimate_ms
     title = (
-        f"{profile.name or 'Your pair'} ({profile.source}): target {profile.target.tpot_ms:g} ms, "
-        f"drafter {profile.drafter.tpot_ms:g} ms, acceptance {scenario.acceptance:.3g}\n"
+        f"{profile.name or 'Your pair'}\n"
+        f"Target {profile.target.tpot_ms:g} ms and drafter {profile.drafter.tpot_ms:g} ms "
+        f"({profile.source}), acceptance {scenario.acceptance:.3g}\n"
         f"Simulated, in ms: tokens {scenario.tokens:,}, servers {scenario.servers}, "
         f"runs {comparison.runs:,}"
     )
@@ -93,16 +94,18 @@ def _print_summary(scenario: Scenario, comparison: Comparison) -> None:
         (
             algorithm.label,
             "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
-            f"{result.mean_ms:,.1f} ± {result.ci95_ms:,.1f}",
+            f"{result.mean_ms:,.1f}",
+            f"{result.ci95_ms:,.1f}",
             f"{result.median_ms:,.1f}",
             f"{result.p95_ms:,.1f}",
             f"{plain_ms / result.best_estimate_ms:.2f}×",
-            result.schedule.describe(),
+            result.schedule.describe().removeprefix("lookahead "),
         )
         for algorithm, result in comparison.results.items()
     ]
-    rows.append(("Limit", "", f"{comparison.limit_ms:,.1f}", "", "", "", "any servers"))
-    print_table(title, ("", "Expected", "Mean", "Median", "p95", "Speed-up", "Schedule"), rows)
+    rows.append(("Limit", "", f"{comparison.limit_ms:,.1f}", "", "", "", "", ""))
+    header = ("", "Expected", "Mean", "±95%", "Median", "p95", "Speed-up", "Lookahead")
+    print_table(title, header, rows)
     print(_verdict(scenario, comparison))
 
 

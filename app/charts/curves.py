@@ -1,0 +1,44 @@
+"""Speed-up against lookahead or servers."""
+
+import plotly.graph_objects as go
+
+from dsi_core import Algorithm
+from dsi_core.analysis.curves import Curves
+
+from ..theme import LIMIT_COLOUR
+from .base import axis, figure, line, rule
+
+_MOST_MARKERS = 30
+
+
+def curves_chart(curves: Curves, x_title: str, formula: str) -> go.Figure:
+    x = curves.x.tolist()
+    ends = [x[0], x[-1]]
+    mode = "lines+markers" if len(x) <= _MOST_MARKERS else "lines"
+    data = [line(Algorithm.PLAIN, ends, [1, 1], hoverinfo="skip")]
+    data += [
+        line(algorithm, x, speedups.round(4).tolist(), mode=mode, hovertemplate="%{y:.3f}×")
+        for algorithm, speedups in curves.speedups.items()
+    ]
+    data.append(
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": "Limit",
+            "x": x,
+            "y": [curves.limit] * len(x),
+            "line": {"color": LIMIT_COLOUR, "dash": "longdash", "width": 2},
+            "hovertemplate": "%{y:.3f}×",
+        }
+    )
+    side = "right" if curves.no_wait_from > x[-1] / 2 else "left"
+    label = f" {formula} = {curves.no_wait_from} "
+    mark = rule(curves.no_wait_from, label, textposition="start", xanchor=side, yanchor="bottom")
+    return figure(
+        data,
+        xaxis=axis(x_title, **({"dtick": 1} if x[-1] <= 16 else {})),
+        yaxis=axis("Speed-up over Plain", ticksuffix="×", rangemode="tozero"),
+        shapes=[mark] if curves.no_wait_from <= x[-1] else [],
+        hovermode="x unified",
+        showlegend=True,
+    )

@@ -1,0 +1,93 @@
+"""The main area of a simulated race."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dsi_core import Scenario, Trace, compare, simulate
+from dsi_core.analysis.comparison import Comparison
+
+from .. import state
+from ..player.component import timeline
+from ..text import literal
+from . import edits, headline, results
+from .exports import export_buttons
+from .refinement import run_counts
+
+_REFINE_EVERY_S = 0.6
+
+
+def render() -> None:
+    scenario = state.scenario()
+    trace = _trace(scenario)
+    verdict_area = st.container(gap="xsmall")
+    timeline(trace, key="race-timeline", on_flip=edits.flip)
+    _show_this_run(scenario, trace)
+    is_refining = _step(scenario) + 1 < len(run_counts(scenario))
+    st.session_state["race-is-full-run"] = True
+    statistics = st.fragment(_show_statistics, run_every=_REFINE_EVERY_S if is_refining else None)
+    statistics(scenario, trace, verdict_area)
+    results.show_usage(trace)
+    export_buttons(trace, "race")
+    if scenario.profile.note:
+        st.caption(f"Latencies {scenario.profile.source}: {literal(scenario.profile.note)}")
+
+
+def _trace(scenario: Scenario) -> Trace:
+    """Kept for each visitor: a long trace is too large for a shared cache."""
+    if st.session_state.get("race-traced") != scenario:
+        st.session_state.update({"race-trace": simulate(scenario), "race-traced": scenario})
+    trace: Trace = st.session_state["race-trace"]
+    return trace
+
+
+def _show_this_run(scenario: Scenario, trace: Trace) -> None:
+    flips = sum(position <= scenario.tokens for position in scenario.flips)
+    flipped = f", {flips} flipped" if flips else ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"**This one run** (seed {scenario.seed}{flipped}): {headline.run_verdict(trace)}"
+        )
+        if flips:
+            st.button(
+                "Reset flips", icon=":material/undo:", on_click=lambda: state.update(flips=())
+            )
+
+
+def _show_statistics(scenario: Scenario, trace: Trace, verdict_area: DeltaGenerator) -> None:
+    """Each tick of the fragment's timer adds a batch of runs."""
+    counts, step = run_counts(scenario), _step(scenario)
+    if not st.session_state.pop("race-is-full-run", False):
+        step = min(step + 1, len(counts) - 1)
+        st.session_state["race-step"] = (scenario.replace(flips=()), step)
+        if step == len(counts) - 1:
+            st.rerun()  # Only a run of the whole page stops the timer.
+    comparison = compare(scenario, counts[step])
+    with verdict_area:
+        headline.show_verdict(scenario, comparison, is_refining=step + 1 < len(counts))
+    results.show_charts(trace, key="race", comparison=comparison)
+    _show_distribution(comparison)
+
+
+def _step(scenario: Scenario) -> int:
+    refined, step = st.session_state.get("race-step", (None, 0))
+    return int(step) if refined == scenario.replace(flips=()) else 0
+
+
+def _show_distribution(comparison: Comparison) -> None:
+    rows = [
+        (
+            algorithm.label,
+            result.schedule.describe(),
+            "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
+            f"{result.mean_ms:,.1f} ± {result.ci95_ms:,.1f}",
+            f"{result.median_ms:,.1f}",
+            f"{result.p95_ms:,.1f}",
+        )
+        for algorithm, result in comparison.results.items()
+    ]
+    st.markdown("##### Over many runs")
+    results.show_table(("Schedule", "Expected", "Mean", "Median", "p95"), rows)
+    st.caption(
+        f"In ms, simulated. Runs: {comparison.runs:,}; ± is the mean's 95% confidence interval. "
+        f"The limit, with unlimited servers and no real costs, is {comparison.limit_ms:,.1f} ms."
+    )
