@@ -1,0 +1,38 @@
+"""The player as a Streamlit element."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from dsi_core import Trace
+
+from .bundle import script, source
+from .payload import payload
+
+_mount = st.components.v2.component(
+    "dsi_player", html=source("player.html"), css=source("player.css"), js=script()
+)
+
+
+def timeline(
+    trace: Trace,
+    *,
+    key: str,
+    on_flip: Callable[[int], object] | None = None,
+    autoplay: bool = False,
+    growing: bool = False,
+) -> None:
+    """Show a race. One `key` keeps its playhead and zoom from one trace to the next.
+
+    `on_flip` gets the position of a clicked token, before the rerun. With `growing`, the last run
+    is still under way.
+    """
+    tokens = max(len(run.commits) for run in trace.runs)
+
+    def flipped() -> None:
+        position = st.session_state[key].get("flip")
+        if on_flip and type(position) is int and 1 <= position <= tokens:
+            on_flip(position)
+
+    data = payload(trace, can_flip=on_flip is not None, autoplay=autoplay, growing=growing)
+    _mount(key=key, data=data, on_flip_change=flipped)

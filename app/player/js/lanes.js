@@ -1,0 +1,104 @@
+// One run's workers against time.
+
+import { ticks, timeScale } from "./ruler.js";
+import { clamp, countUpTo } from "./search.js";
+import { formatMs, visible } from "./words.js";
+
+/** Above the first lane, for the notches of rejections. player.css leaves the same room. */
+const HEADROOM = 6;
+/** How far a mark can reach past its own time. */
+const OVERHANG = 8;
+
+export class Lanes {
+  #drawnMs = null;
+
+  constructor(surface, pen, run) {
+    Object.assign(this, { surface, pen, run });
+    this.laneHeight = (surface.height - HEADROOM) / run.shownLanes.length;
+  }
+
+  /** With `onlyTimeMoved`, it repaints just the slice that time has changed, however long the run. */
+  draw(transport, inspected, onlyTimeMoved) {
+    const { surface, run } = this;
+    const { context } = surface;
+    const scale = timeScale(transport, surface);
+    const timeMs = Math.min(transport.timeMs, run.elapsedMs);
+    let [left, right] = [0, surface.width];
+    if (onlyTimeMoved && this.#drawnMs !== null && timeMs >= this.#drawnMs) {
+      if (timeMs === this.#drawnMs) return;
+      const snap = (x) => Math.round(clamp(x, 0, surface.width) * surface.scale) / surface.scale;
+      left = snap(scale.x(run.horizonMs(this.#drawnMs)) - OVERHANG);
+      if (timeMs < run.elapsedMs) right = snap(scale.x(timeMs) + OVERHANG);
+    }
+    this.#drawnMs = timeMs;
+    const slice = [scale.timeAt(left - OVERHANG), Math.min(scale.timeAt(right + OVERHANG), timeMs)];
+    context.save();
+    context.beginPath();
+    context.rect(left, 0, right - left, surface.height);
+    context.clip();
+    surface.clear();
+    for (const tickMs of ticks(transport, surface)) {
+      surface.fill(surface.ink, 0.07, Math.round(scale.x(tickMs)), HEADROOM, 1, surface.height);
+    }
+    surface.font(clamp(this.laneHeight * 0.55, 10, 12));
+    run.shownLanes.forEach((lane, row) => this.#drawLane(lane, row, scale, slice, timeMs, inspected));
+    this.#drawRejections(scale, slice);
+    if (run.finished && timeMs >= run.elapsedMs) this.#drawFinish(scale.x(timeMs));
+    context.restore();
+  }
+
+  spanAt(transport, [across, down]) {
+    const { surface, run } = this;
+    const spans = run.shownLanes[Math.floor((down * surface.height - HEADROOM) / this.laneHeight)]?.spans ?? [];
+    const timeMs = timeScale(transport, surface).timeAt(across * surface.width);
+    const span = spans[countUpTo(spans, timeMs, (each) => each.startMs) - 1];
+    return span && timeMs <= Math.min(span.endMs, transport.timeMs) ? span : null;
+  }
+
+  #drawLane({ spans }, row, scale, [fromMs, toMs], timeMs, inspected) {
+    const { surface, pen } = this;
+    const top = HEADROOM + row * this.laneHeight + 1;
+    const height = this.laneHeight - 2;
+    surface.fill(surface.ink, 0.025, 0, top, surface.width, height);
+    const end = countUpTo(spans, toMs, (span) => span.startMs);
+    for (let index = countUpTo(spans, fromMs, (span) => span.endMs); index < end; index++) {
+      const span = spans[index];
+      const left = Math.max(scale.x(span.startMs), -OVERHANG);
+      const right = Math.min(scale.x(Math.min(span.endMs, timeMs)), surface.width + OVERHANG);
+      const mark = span.kind === "prompt" ? "prompt" : span.settledMs > timeMs ? "pending" : span.outcome;
+      const emphasis = inspected ? (inspected.spans.has(span) ? "lit" : "faded") : "";
+      pen.draw(mark, left, right, top, height, right - left > 9 ? spanLabel(span, right - left) : "", emphasis);
+    }
+  }
+
+  #drawRejections(scale, [fromMs, toMs]) {
+    const { surface, pen, run } = this;
+    const spacing = (scale.x(run.elapsedMs) - scale.x(0)) / run.rejections.length;
+    if (spacing < 6) return; // The lines would hide the work.
+    const [first, end] = [fromMs, toMs].map((ms) => countUpTo(run.rejections, ms, ({ timeMs }) => timeMs));
+    const width = spacing > 40 ? 2 : 1;
+    for (const { timeMs } of run.rejections.slice(first, end)) {
+      const x = Math.round(scale.x(timeMs) - width / 2);
+      surface.fill(pen.hues.rejection, 0.9, x, 0, width, surface.height);
+      pen.notch(x + width / 2, 0, Math.min(4, spacing / 3));
+    }
+  }
+
+  #drawFinish(x) {
+    const { surface, pen, run } = this;
+    const label = formatMs(run.elapsedMs);
+    pen.finish(Math.round(x) + 2, HEADROOM, surface.height - HEADROOM);
+    surface.font(13, 700);
+    if (x + 16 + surface.context.measureText(label).width < surface.width) {
+      surface.write(label, surface.ink, 0.9, x + 15, (surface.height + HEADROOM) / 2, "left");
+    }
+  }
+}
+
+/** A draft shows its token or position, and a pass the positions that it can give. */
+function spanLabel({ kind, first, last, text, outcome }, room) {
+  if (kind === "prompt") return "prompt";
+  if (outcome === "cancelled" && room < 60) return "";
+  if (text) return visible(text);
+  return first === last ? `${first}` : `${first}–${last}`;
+}

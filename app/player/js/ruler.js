@@ -1,0 +1,36 @@
+// The clock that all runs share.
+
+import { formatMs } from "./words.js";
+
+const TICK_SPACING = 80;
+/** Units left free at the right of every plot, for the last finish line. */
+const END_MARGIN = 8;
+
+/** The mapping between time and one surface's x. */
+export function timeScale({ fromMs, windowMs }, { width }) {
+  const perMs = Math.max(width - END_MARGIN, 1) / windowMs;
+  return { x: (timeMs) => (timeMs - fromMs) * perMs, timeAt: (x) => fromMs + x / perMs };
+}
+
+/** Round times in view: multiples of 1, 2 or 5 times a power of ten. */
+export function ticks({ fromMs, toMs, windowMs }, { width }) {
+  const roughMs = (windowMs * TICK_SPACING) / Math.max(width, TICK_SPACING);
+  const power = 10 ** Math.floor(Math.log10(roughMs));
+  const stepMs = power * [1, 2, 5, 10].find((factor) => factor * power >= roughMs * 0.8);
+  const first = Math.ceil(fromMs / stepMs);
+  return Array.from({ length: Math.floor(toMs / stepMs) - first + 1 }, (_, index) => (first + index) * stepMs);
+}
+
+export function drawRuler(surface, transport) {
+  const { ink, width, height, context } = surface;
+  const scale = timeScale(transport, surface);
+  surface.clear();
+  surface.font(11, 400);
+  surface.fill(ink, 0.2, 0, height - 1, width, 1);
+  for (const timeMs of ticks(transport, surface)) {
+    const x = Math.round(scale.x(timeMs));
+    const label = formatMs(timeMs);
+    surface.fill(ink, 0.35, x, height - 13, 1, 12);
+    if (x + context.measureText(label).width + 4 < width) surface.write(label, ink, 0.7, x + 4, height - 10, "left");
+  }
+}

@@ -1,0 +1,21 @@
+"""The player and one race as a single HTML file that needs no server and no network."""
+
+from html import escape
+from string import Template
+
+from dsi_core import Trace
+
+from .bundle import script, source
+from .payload import payload
+
+
+def offline_html(trace: Trace) -> str:
+    return Template(source("offline.html")).substitute(
+        title=escape(trace.title or "A race"),
+        notes="".join(f"<p>{escape(note)}</p>" for note in trace.notes),
+        # With no "<" in it, no token can close the script element that holds it.
+        payload=payload(trace).decode().replace("<", "\\u003c"),
+        markup=source("player.html"),
+        css=source("player.css"),
+        script=script(),
+    )
