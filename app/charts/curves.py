@@ -34,10 +34,11 @@ def curves_chart(curves: Curves, x_title: str, formula: str) -> go.Figure:
     side = "right" if curves.no_wait_from > x[-1] / 2 else "left"
     label = f" {formula} = {curves.no_wait_from} "
     mark = rule(curves.no_wait_from, label, textposition="start", xanchor=side, yanchor="bottom")
+    mark["label"]["padding"] = 24  # Clear of Plain's line.
     return figure(
         data,
         xaxis=axis(x_title, **({"dtick": 1} if x[-1] <= 16 else {})),
-        yaxis=axis("Speed-up over Plain", ticksuffix="×", rangemode="tozero"),
+        yaxis=axis("Speed-up over Plain", ticksuffix="×"),
         shapes=[mark] if curves.no_wait_from <= x[-1] else [],
         hovermode="x unified",
         showlegend=True,

@@ -27,6 +27,7 @@ _DIVERGING = [
     [0.7, "#4A97C9"],
     [1.0, "#08306B"],
 ]
+_SEQUENTIAL = [[0.0, "#F1F1EF"], [0.2, "#C9BEE3"], [0.5, "#8468BD"], [1.0, "#2D0F5E"]]
 _INK, _HALO = "#1B2330", "#FFFFFF"
 
 
@@ -59,15 +60,14 @@ PLANNED_PANEL = Panel(Algorithm.PLANNED, (Algorithm.SI, Algorithm.PLAIN), span=2
 
 
 def speedup_map(panel: Panel, speedups: Times, scenario: Scenario) -> go.Figure:
-    ticks = [1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8] if panel.span > 2 else [0.5, 0.7, 1, 1.4, 2]
+    ticks = [0.25, 0.5, 1, 2, 4, 8] if panel.span > 2 else [0.5, 0.7, 1, 1.4, 2]
     scale = _log_scale(speedups, 1 / panel.span, panel.span, ticks, "×")
     return _map(scale | {"colorscale": _DIVERGING}, "<b>%{customdata:.3f}×</b>", scenario)
 
 
 def lookahead_map(lookaheads: NDArray[np.int64], scenario: Scenario) -> go.Figure:
     scale = _log_scale(lookaheads.astype(float), 1, MAX_LOOKAHEAD, [1, 2, 5, 10, 20, 50, 200], "")
-    colours = {"colorscale": "Viridis", "reversescale": True}
-    return _map(scale | colours, "<b>Lookahead %{customdata}</b>", scenario)
+    return _map(scale | {"colorscale": _SEQUENTIAL}, "<b>Lookahead %{customdata}</b>", scenario)
 
 
 def _log_scale(values: Times, low: float, high: float, ticks: list[float], unit: str) -> Fields:
@@ -81,7 +81,7 @@ def _log_scale(values: Times, low: float, high: float, ticks: list[float], unit:
         "zmax": _LEVELS,
         "colorbar": {
             "tickvals": levels(np.array(ticks)).tolist(),
-            "ticktext": [f"{tick:.2g}{unit}" if tick < 10 else f"{tick}{unit}" for tick in ticks],
+            "ticktext": [f"{tick:g}{unit}" for tick in ticks],
             "thickness": 10,
             "outlinewidth": 0,
             "xpad": 4,
@@ -106,7 +106,7 @@ def _map(cells: Fields, value_text: str, scenario: Scenario) -> go.Figure:
         [heatmap, _preset_marks(), _own_mark(scenario, place)],
         height=300,
         margin={"l": 0, "r": 0, "t": 8, "b": 0},
-        xaxis=axis("Drafter latency, of the target's", range=[0.005, 1.005], tickformat=".0%")
+        xaxis=axis("Drafter latency / target latency", range=[0.005, 1.005], tickformat=".0%")
         | fixed,
         yaxis=axis("Acceptance", range=[-0.005, 1.005]) | fixed,
         showlegend=False,

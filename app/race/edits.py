@@ -53,6 +53,15 @@ def adopt(profile: Profile) -> list[str]:
     return [f"The file has no acceptance rate, so it stays at {acceptance:.2f}."]
 
 
+def callback(action: Callable[[], object]) -> Callable[[], None]:
+    """For a button or an uploader: a refusal becomes a message."""
+
+    def run() -> None:
+        state.attempt(action)
+
+    return run
+
+
 def flip(position: int) -> None:
     flips = set(state.scenario().flips) ^ {position}
     state.attempt(lambda: state.update(flips=sorted(flips)))

@@ -70,7 +70,7 @@ def pair_numbers() -> None:
     if is_fixed:
         fixed_by = "listed positions" if scenario.reject is not None else "a recorded pattern"
         st.caption(f"Rejections follow {fixed_by}.")
-        st.button("Draw them at random", on_click=state.attempt, args=(edits.draw_rejections,))
+        st.button("Draw them at random", on_click=edits.callback(edits.draw_rejections))
 
 
 def servers_slider() -> None:
@@ -110,8 +110,7 @@ def _upload() -> None:
         "Latencies, as a profile or a CSV",
         accept_multiple_files=True,
         key="race-upload",
-        on_change=state.attempt,
-        args=(_use_upload,),
+        on_change=edits.callback(_use_upload),
     )
     if st.session_state["race-upload"]:
         for warning in st.session_state.get("race-upload-warnings", ()):

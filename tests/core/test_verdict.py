@@ -1,0 +1,50 @@
+import pytest
+from scenes import pair
+
+from dsi_core import Algorithm, Scenario, compare
+from dsi_core.verdict import reason, verdict
+
+
+@pytest.mark.parametrize(
+    ("totals_ms", "sentence"),
+    [
+        ({"plain": 100}, "Plain takes 100 ms."),
+        ({"plain": 100, "si": 125}, "SI is 1.25× slower than Plain."),
+        ({"plain": 100, "dsi_planned": 50}, "Planned DSI is 2.00× faster than Plain."),
+        ({"plain": 100, "dsi": 100.2}, "DSI is level with Plain."),
+        ({"dsi": 50, "dsi_planned": 50}, "DSI takes 50 ms; Planned DSI is level with DSI."),
+        (
+            {"plain": 100, "si": 50, "dsi": 40, "dsi_planned": 40},
+            "DSI is 1.25× faster than SI and 2.50× faster than Plain.",
+        ),
+        (
+            {"plain": 100, "si": 40, "dsi": 50, "dsi_planned": 32},
+            "DSI is 1.25× slower than SI but 2.00× faster than Plain; "
+            "Planned DSI is 1.25× faster than SI.",
+        ),
+    ],
+)
+def test_the_sentence(totals_ms, sentence):
+    assert verdict({Algorithm(name): ms for name, ms in totals_ms.items()}) == sentence
+
+
+@pytest.mark.parametrize(
+    ("profile", "settings", "words"),
+    [
+        (pair(100, 2, acceptance=0.8), {"servers": 1}, "its one server"),
+        (pair(10, 12, acceptance=0.8), {}, "no faster than the target"),
+        (pair(10, 1, acceptance=0), {}, "No draft is ever right"),
+        (pair(10, 1, acceptance=0.8), {"tokens": 1}, "single token"),
+        (pair(10, 1, acceptance=1), {}, "unlimited servers"),
+        (pair(10, 1, acceptance=0.6), {"servers": 1, "lookahead": 3}, "its one server"),
+        (pair(10, 4, {"width_ms": [(2, 40)]}, acceptance=0.5), {"tokens": 20}, "(width)"),
+    ],
+)
+def test_the_reason_names_the_cause(profile, settings, words):
+    scenario = Scenario(profile=profile, **settings)
+    assert words in reason(scenario, compare(scenario))
+
+
+def test_a_win_needs_no_reason():
+    scenario = Scenario(profile=pair(10, 1, acceptance=0.8))
+    assert reason(scenario, compare(scenario)) == ""
