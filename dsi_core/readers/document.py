@@ -1,0 +1,85 @@
+"""What a format's reader is given, and what it may give back."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from ..errors import InputError
+from ..profile import Profile
+from . import limits
+from .acceptance import Acceptance
+from .grids import Grid, exact_cell, text_grids
+from .questions import Answers, Question
+from .records import JSON_START, Record, parse_objects
+from .runs import Run
+from .tables import Table, find_table
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A run that cannot be used. It refuses the file only if nothing else in it can be."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know about how the file was read."""
+
+    message: str
+
+
+Finding = Run | Acceptance | Profile | Refusal | Note
+
+
+@dataclass(frozen=True)
+class Document:
+    """One file, as JSON objects or else as text, and as grids of cells."""
+
+    answers: Answers
+    text: str = ""
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+
+    @classmethod
+    def of_text(cls, text: str, answers: Answers) -> Self:
+        if JSON_START.match(text.lstrip()):
+            objects = parse_objects(text)
+            return cls(answers, objects=objects, grids=[_object_grid(objects)])
+        limits.check(text.count("\n"), limits.MAX_ROWS, "lines")
+        return cls(answers, text=text, grids=text_grids(text))
+
+    def records(self, *keys: str) -> list[Record]:
+        """The JSON objects that have any of these keys."""
+        return [Record(values) for values in self.objects if not values.keys().isdisjoint(keys)]
+
+    def table(self, score: Callable[[list[str]], int]) -> Table | None:
+        return find_table(self.grids, score, self.answers)
+
+
+def each(
+    noun: str, items: Iterable[Item], read_one: Callable[[Item], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """Read items one by one, so that a failed run costs only itself."""
+    for number, item in enumerate(items, start=1):
+        try:
+            yield from read_one(item)
+        except Question:
+            raise
+        except InputError as error:
+            yield Refusal(f"{noun} {number}: {error}")
+
+
+def _object_grid(objects: list[dict[str, Any]]) -> Grid:
+    """Flat objects are a table whose header is the first one's keys."""
+    keys = list(objects[0])[: limits.MAX_COLUMNS] if objects else []
+
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        yield 0, keys
+        for number, values in enumerate(objects, start=1):
+            cells = (values.get(key) for key in keys)
+            yield number, ["" if type(cell) in (dict, list) else exact_cell(cell) for cell in cells]
+
+    return Grid(rows, "Record")

@@ -1,0 +1,137 @@
+"""NVIDIA's GenAI-Perf and its successor AIPerf. What they call inter-token latency is TPOT."""
+
+from collections.abc import Iterator
+
+from ...errors import InputError
+from ..acceptance import Acceptance
+from ..document import Document, Finding, each
+from ..quantities import split_unit, words
+from ..questions import Question
+from ..records import Record
+from ..runs import Figure, Run, figure, quantiles
+from ..tables import Table
+
+_TPOT = "inter_token_latency"
+_TTFT = ("time_to_first_token", "ttft")
+_NOT_STREAMED = "It has no inter-token latency. Run the benchmark again with --streaming."
+_RATE = "spec_decode_overall_draft_acceptance_rate.avg"
+_LENGTH = "spec_decode_token_weighted_acceptance_length.avg"
+
+
+def read(document: Document) -> Iterator[Finding]:
+    summaries = (
+        record
+        for record in document.records(_TPOT, "request_latency", "records")
+        if record.first(f"{_TPOT}.unit", "request_latency.unit", f"records.{_TPOT}.unit")
+    )
+    yield from each("Run", summaries, _summary)
+    yield from _requests([r for r in document.records("metrics") if r.get(f"metrics.{_TPOT}.unit")])
+    if table := document.table(lambda cells: int(_is_header(cells))):
+        yield _statistics(table)
+
+
+def _summary(record: Record) -> Iterator[Finding]:
+    name = record.text(
+        "input_config.endpoint.model_names.0", "input_config.model_names.0", "input_config.model.0"
+    )
+    metrics = Record(record.get("records")) if isinstance(record.get("records"), dict) else record
+    tpot = _metric(metrics, "avg", _TPOT)
+    if tpot is None:
+        raise InputError(_NOT_STREAMED)
+    percent, length = metrics.number(_RATE), metrics.number(_LENGTH)
+    whole = _metric(metrics, "avg", "request_latency")
+    cap = record.count(
+        "input_config.loadgen.concurrency",
+        "input_config.perf_analyzer.stimulus.concurrency",
+        "input_config.concurrency",
+    )
+    yield Run(
+        name,
+        tpot,
+        _metric(metrics, "avg", *_TTFT),
+        setting=f"concurrency {cap}" if cap else "",
+        concurrency=cap,
+        in_flight=None if cap else _in_flight(metrics.number("request_throughput.avg"), whole),
+        is_speculative=bool(percent or length),
+    )
+    if percent or length:
+        yield Acceptance(
+            _RATE if percent else _LENGTH,
+            reported_rate=percent / 100 if percent else None,
+            acceptance_length=length,
+            draft_length=_draft_length(percent, length),
+            target=name,
+        )
+
+
+def _draft_length(percent: float | None, length: float | None) -> int | None:
+    """A round gains 1 + k·r tokens."""
+    return (
+        round((length - 1) * 100 / percent)
+        if percent and length and 1 < length < 1e3 and percent > 1e-3
+        else None
+    )
+
+
+def _requests(records: list[Record]) -> Iterator[Finding]:
+    """profile_export.jsonl has a record for each request."""
+
+    def mean(*names: str) -> tuple[Figure | None, list[float]]:
+        found = [_metric(r, "value", *(f"metrics.{name}" for name in names)) for r in records]
+        figures = [each_figure for each_figure in found if each_figure]
+        samples = [ms for ms, _ in figures]
+        return figure(
+            sum(samples) / len(samples), "ms", figures[0].field
+        ) if figures else None, samples
+
+    tpot, samples = mean(_TPOT)
+    if tpot:
+        yield Run("", tpot, mean(*_TTFT)[0], quantiles(samples, tpot.ms))
+
+
+def _metric(record: Record, statistic: str, *names: str) -> Figure | None:
+    for name in names:
+        if record.first(f"{name}.{statistic}"):
+            unit = record.text(f"{name}.unit")
+            return record.latency(split_unit(unit)[1] or unit, f"{name}.{statistic}")
+    return None
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = {cell.lower() for cell in cells}
+    return "avg" in names and not names.isdisjoint(("metric", "statistic"))
+
+
+def _statistics(table: Table) -> Run:
+    keys = [words(cell) for cell in table.header]
+    label_column, mean_column = (
+        keys.index("metric" if "metric" in keys else "statistic"),
+        keys.index("avg"),
+    )
+    wanted = ("inter token latency", "time to first token", "request latency")
+    figures: dict[str, Figure] = {}
+    requests_per_s = None
+    for number, cells in table.rows():
+        label = cells[label_column] if label_column < len(cells) else ""
+        (metric, unit), field = split_unit(label), f"{table.place(number)}: {label[:60]}"
+        if metric.startswith("request throughput") and cells[1:] and cells[1][:1].isdigit():
+            requests_per_s = table.quantity(cells[1], field)[0]
+        if metric not in wanted or metric in figures:
+            continue
+        if len(cells) < len(keys):
+            raise InputError(f"{table.place(number)} is cut off. Copy all of it.")
+        value, beside = table.quantity(cells[mean_column], field)
+        if (unit := beside or unit or table.answers.unit) is None:
+            raise Question("unit", f"{field} has no unit. What is it in?")
+        figures[metric] = Figure(figure(value, unit, field).ms, f"{label}, avg")
+    tpot, ttft, whole = map(figures.get, wanted)
+    if tpot is None:
+        raise InputError(_NOT_STREAMED)
+    return Run("", tpot, ttft, in_flight=_in_flight(requests_per_s, whole))
+
+
+def _in_flight(requests_per_s: float | None, request: Figure | None) -> float | None:
+    """Little's law, for files that do not state their concurrency."""
+    if requests_per_s and request and 0 < requests_per_s < 1e9:
+        return requests_per_s * request.ms / 1000
+    return None

@@ -1,0 +1,117 @@
+"""llama-bench, as Markdown, CSV, JSON or JSON lines: one row for each test of one sequence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...errors import InputError
+from .. import limits
+from ..decoding import clean_name
+from ..document import Document, Finding, Refusal, each
+from ..quantities import to_ms, words
+from ..questions import RATE
+from ..runs import Figure, Run, figure
+from ..tables import Table
+
+_LABEL = re.compile(r"(?:pp ?(\d{1,9}))?\+?(?:tg ?(\d{1,9}))?(?: ?@ ?d(\d{1,9}))?")
+_HEADERS = ({"test", "t per s"}, {"n gen", "avg ts"})
+# Every other column is a setting, which a prompt row must share with its generation row.
+_RESULTS = {"test", "t per s", "n prompt", "n gen", "n depth", "test time"}
+_STATISTICS = ("avg ", "stddev ", "samples ")
+
+
+@dataclass(frozen=True)
+class _Test:
+    prompt_tokens: int
+    new_tokens: int
+    depth: int
+    token: Figure
+    settings: dict[str, str]
+
+    @property
+    def conditions(self) -> object:
+        return self.depth, *self.settings.items()
+
+
+def read(document: Document) -> Iterator[Finding]:
+    table = document.table(lambda cells: int(_is_header(cells)))
+    if table is None:
+        return
+    tests = list(_tests(table))
+    prompts = {test.conditions: test for test in reversed(tests) if not test.new_tokens}
+    # A test of both prompt and generation gives one blended rate.
+    generations = [test for test in tests if test.new_tokens and not test.prompt_tokens]
+    if not generations:
+        yield Refusal("It has no generation test, such as tg128. Run llama-bench with -n 128.")
+    columns = dict.fromkeys(key for test in generations for key in test.settings)
+    varied = [
+        key
+        for key in columns
+        if not key.startswith(("model", "size", "params"))
+        and len({test.settings.get(key) for test in generations}) > 1
+    ]
+    yield from each("Test", generations, lambda t: [_run(t, prompts.get(t.conditions), varied)])
+
+
+def _is_header(cells: list[str]) -> bool:
+    if not any(cell.lower().startswith(("t/s", "avg")) for cell in cells):
+        return False
+    keys = set(map(words, cells))
+    return any(needed <= keys for needed in _HEADERS)
+
+
+def _tests(table: Table) -> Iterator[_Test]:
+    keys, count = [words(cell) for cell in table.header], 0
+    for number, cells in table.rows():
+        if _is_header(cells):
+            keys = [words(cell) for cell in cells]
+            continue
+        row = dict(zip(keys, cells, strict=False))
+        rate = "avg ts" if "avg ts" in keys else "t per s"
+        field = f"{table.place(number)}: {'avg_ts' if rate == 'avg ts' else 't/s'}"
+        sizes = _sizes(row)
+        if sizes is None:
+            continue  # Device lines, the build line and other tools' tables lie between the rows.
+        if len(cells) < len(keys) and rate not in list(row)[:-1]:
+            raise InputError(f"{table.place(number)} is cut off. Copy all of it, or remove it.")
+        limits.check(count := count + 1, 2 * limits.MAX_RUNS, "tests a file")
+        token_ms = to_ms(table.quantity(row[rate], field)[0], RATE, field)
+        settings = {
+            key: value
+            for key, value in row.items()
+            if key not in _RESULTS and not key.startswith(_STATISTICS)
+        }
+        yield _Test(*sizes, Figure(token_ms, field.rpartition(": ")[2]), settings)
+
+
+def _sizes(row: dict[str, str]) -> tuple[int, int, int] | None:
+    """Prompt tokens, new tokens and depth, if the row is a test."""
+    if "n gen" in row:
+        cells = (row.get(key) or "0" for key in ("n prompt", "n gen", "n depth"))
+        try:
+            prompt, new, depth = (int(float(cell.replace(",", "."))) for cell in cells)
+        except (ValueError, OverflowError):
+            return None
+    elif label := _LABEL.fullmatch(row.get("test", "").lower()):
+        prompt, new, depth = map(int, label.groups("0"))
+    else:
+        return None
+    return (prompt, new, depth) if prompt or new else None
+
+
+def _run(test: _Test, prompt: _Test | None, varied: list[str]) -> Run:
+    settings, rate, ttft = test.settings, test.token.field, None
+    if prompt is not None:
+        tokens = prompt.prompt_tokens
+        ttft = figure(tokens * prompt.token.ms, "ms", f"{tokens} / {rate} of pp{tokens}")
+    label = f"tg{test.new_tokens}" + (f" @ d{test.depth}" if test.depth else "")
+    differences = (f"{key} {settings[key]}" for key in varied if key in settings)
+    checkpoint = re.split(r"[/\\]", settings.get("model filename") or settings.get("size", ""))[-1]
+    return Run(
+        clean_name(settings.get("model type") or settings.get("model") or checkpoint),
+        Figure(test.token.ms, f"1 / {rate} of {label}"),
+        ttft,
+        setting=clean_name(", ".join([label, *differences])),
+        checkpoint=clean_name(checkpoint),
+        concurrency=1,
+    )

@@ -1,0 +1,120 @@
+"""The one way in: a file's bytes to the numbers and names in it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..profile import Profile
+from . import limits
+from .acceptance import Acceptance
+from .decoding import clean_name, decode
+from .document import Document, Finding, Note, Refusal
+from .formats import READERS
+from .grids import workbook_grids
+from .questions import Answers
+from .records import JSON_START
+from .runs import Run, pool_requests
+
+_ZIP = b"PK\x03\x04"
+_MAX_HEADING_CHARACTERS = 2**14
+_MAX_LISTED_REFUSALS = 5
+_UNKNOWN = (
+    "No per-token latency or acceptance was found in it. Give the results of vLLM, SGLang, "
+    "llama-bench, GenAI-Perf, AIPerf, GuideLLM, LLMPerf, optimum-benchmark or Ollama, a server's "
+    "log, or a table with the columns model and tpot_ms."
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is kept of a file."""
+
+    file: str
+    format: str
+    runs: tuple[Run, ...]
+    acceptances: tuple[Acceptance, ...]
+    notes: tuple[str, ...]
+    profile: Profile | None
+    """Where the file is a saved profile."""
+
+    def with_draft_length(self, draft_length: int | None) -> "Reading":
+        answered = (evidence.with_draft_length(draft_length) for evidence in self.acceptances)
+        return replace(self, acceptances=tuple(answered))
+
+
+def read_paths(paths: Sequence[Path], answers: Answers | None = None) -> list[Reading]:
+    limits.check(len(paths), limits.MAX_FILES, "files at once", "Give fewer.")
+    return [read(path.name, _content(path), answers) for path in paths]
+
+
+def read(name: str, content: bytes, answers: Answers | None = None) -> Reading:
+    """Raises `InputError`, or its subclass `Question` where an answer would help."""
+    file = clean_name(name)
+    try:
+        limits.check(len(content) / 2**20, limits.MAX_FILE_MB, "MB a file")
+        for document, notes in _documents(content, answers or Answers()):
+            for format_name, reader in READERS.items():
+                if findings := _bounded(reader(document)):
+                    return _reading(file, format_name, [*notes, *findings])
+        raise InputError(_UNKNOWN)
+    except InputError as error:
+        error.args = (f"{file}: {error}",)
+        raise
+
+
+def _content(path: Path) -> bytes:
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            # A pipe states no size. One byte past the limit is enough to refuse it.
+            return file.read(min(size or limits.MAX_FILE_BYTES, limits.MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _documents(content: bytes, answers: Answers) -> Iterator[tuple[Document, list[Note]]]:
+    if content.startswith(_ZIP):
+        yield Document(answers, grids=workbook_grids(content)), []
+        return
+    text, guess = decode(content)
+    if not text or text.isspace():
+        raise InputError("It is empty. Save or export it again.")
+    notes = [Note(f"It is not UTF-8 and was read as {guess}: check the names.")] if guess else []
+    yield Document.of_text(text, answers), notes if guess != "cp1252" else []
+    # JSON below a heading, a comment or the command that printed it. Line numbers are kept.
+    below = JSON_START.search(text, endpos=_MAX_HEADING_CHARACTERS)
+    if below and (heading := text[: below.start()]).strip():
+        yield Document.of_text("\n" * heading.count("\n") + text[below.start() :], answers), []
+
+
+def _bounded(findings: Iterator[Finding]) -> list[Finding]:
+    kept, run_count = [], 0
+    for finding in findings:
+        run_count += isinstance(finding, Run) and not finding.request_tokens
+        limits.check(run_count, limits.MAX_RUNS, "runs a file")
+        kept.append(finding)
+    return kept
+
+
+def _reading(file: str, format_name: str, findings: list[Finding]) -> Reading:
+    runs = [found for found in findings if isinstance(found, Run)]
+    acceptances = [found for found in findings if isinstance(found, Acceptance)]
+    refusals = [found.message for found in findings if isinstance(found, Refusal)]
+    if not runs and not acceptances:
+        raise InputError(refusals[0] if refusals else _UNKNOWN)
+    if len(runs) > limits.MAX_LISTED_REQUESTS:
+        runs = pool_requests(runs)
+    limits.check(max(len(runs), len(acceptances)), limits.MAX_RUNS, "runs a file")
+    notes = [found.message for found in findings if isinstance(found, Note)]
+    notes += [f"Left out. {refusal}" for refusal in refusals[:_MAX_LISTED_REFUSALS]]
+    if len(refusals) > _MAX_LISTED_REFUSALS:
+        notes.append(f"{len(refusals) - _MAX_LISTED_REFUSALS:,} more runs are left out.")
+    return Reading(
+        file,
+        format_name,
+        tuple(replace(run, file=file) for run in runs),
+        tuple(replace(evidence, file=file) for evidence in acceptances),
+        tuple(f"{file}: {note}" for note in dict.fromkeys(notes)),
+        next((found for found in findings if isinstance(found, Profile)), None),
+    )

@@ -1,0 +1,145 @@
+"""One model's latency as one file gives it, and how far it can be trusted."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from .. import limits
+from ..profile import ModelLatency, Source
+from .decoding import clean_name
+from .limits import MAX_QUANTILES
+from .quantities import to_ms
+
+Role = Literal["target", "drafter"]
+ROLES: tuple[Role, Role] = ("target", "drafter")
+
+# One request at a time averages a little over 1 in some tools' accounting.
+_BUSY_IN_FLIGHT = 1.3
+
+
+class Figure(NamedTuple):
+    """A latency, and the field that it came from."""
+
+    ms: float
+    field: str
+
+
+def figure(value: float, unit: str, field: str) -> Figure:
+    """Refuses what cannot be a latency."""
+    return Figure(to_ms(value, unit, field), field)
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    """Empty where the file names no model."""
+    tpot: Figure
+    ttft: Figure | None = None
+    samples_ms: tuple[float, ...] = ()
+    width_ms: tuple[tuple[int, float], ...] = ()
+    setting: str = ""
+    """What tells this run from the model's other runs."""
+    checkpoint: str = ""
+    """What tells two models of one name apart."""
+    role: Role | None = None
+    concurrency: int | None = None
+    """The stated cap on simultaneous requests."""
+    in_flight: float | None = None
+    """Their measured mean."""
+    is_speculative: bool = False
+    request_tokens: int = 0
+    """Where the run is one request from a log, its length."""
+    caveats: tuple[str, ...] = ()
+    source: Source = "measured"
+    saved: ModelLatency | None = None
+    """The model as a saved profile has it, with costs that no benchmark reports."""
+    file: str = ""
+
+    @property
+    def latency(self) -> ModelLatency:
+        """Ready to share: a model's folder on someone's disk stays out of it."""
+        name = self.name or self.file
+        if name.startswith(("/", "~", ".")) or "\\" in name:
+            name = name.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        return self.saved or ModelLatency(
+            name=clean_name(name),
+            tpot_ms=self.tpot.ms,
+            ttft_ms=self.ttft.ms if self.ttft else None,
+            samples_ms=self.samples_ms,
+            width_ms=self.width_ms,
+        )
+
+    @property
+    def model(self) -> tuple[str, str, Role | None]:
+        """Equal among the runs of one model."""
+        return self.name or self.file, self.checkpoint, self.role
+
+    @property
+    def label(self) -> str:
+        name = self.name or self.role or self.file
+        return f"{name} ({self.setting})" if self.setting else name
+
+    @property
+    def load(self) -> float:
+        """Requests in flight; 1 where the file does not say."""
+        return max(self.in_flight or self.concurrency or 1, 1)
+
+    @property
+    def is_under_load(self) -> bool:
+        return self.concurrency != 1 and self.load > _BUSY_IN_FLIGHT
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(self.caveats)
+        if self.is_under_load:
+            load = f"concurrency {self.concurrency}" if self.concurrency else None
+            found.append(
+                f"It ran under load ({load or f'about {self.load:.1f} requests at once'}), so its "
+                "latencies include batching and queueing. Prefer a run at concurrency 1."
+            )
+        if self.is_speculative:
+            found.append(
+                "It ran with speculation on, so simulating from its latency counts the gain "
+                "twice. Take acceptance from this run, and latency from a plain one."
+            )
+        return [f"{self.name or self.file}: {warning}" for warning in found]
+
+
+def quantiles(samples: Iterable[float], mean_ms: float) -> tuple[float, ...]:
+    """The shape of samples in any unit, as a few equally likely latencies of mean `mean_ms`."""
+    ordered = sorted(sample for sample in samples if 0 < sample < 1e18)
+    if len(ordered) < 2 or ordered[0] == ordered[-1]:
+        return ()
+    count = min(len(ordered), MAX_QUANTILES)
+    edges = [len(ordered) * index // count for index in range(count + 1)]
+    # The mean of each slice rather than its middle, so that a rare stall keeps its weight.
+    means = [math.fsum(ordered[start:end]) / (end - start) for start, end in pairwise(edges)]
+    total = math.fsum(means)
+    scaled = (float(f"{mean / total * count * mean_ms:.5g}") for mean in means)
+    return tuple(min(max(ms, limits.MIN_LATENCY_MS), limits.MAX_LATENCY_MS) for ms in scaled)
+
+
+def pool_requests(runs: Iterable[Run]) -> list[Run]:
+    """Single requests are noisy: those of one model in one file become one run."""
+    groups: dict[object, list[Run]] = {}
+    for index, run in enumerate(runs):
+        key = (run.file, run.model, run.is_speculative) if run.request_tokens else index
+        groups.setdefault(key, []).append(run)
+    return [_pooled(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _pooled(requests: Sequence[Run]) -> Run:
+    tokens = sum(request.request_tokens for request in requests)
+    tpot_ms = math.fsum(request.tpot.ms * request.request_tokens for request in requests) / tokens
+    ttfts = [request.ttft for request in requests if request.ttft]
+    ttft_ms = math.fsum(ttft.ms for ttft in ttfts) / max(len(ttfts), 1)
+    return replace(
+        requests[0],
+        tpot=requests[0].tpot._replace(ms=round(tpot_ms, 9)),
+        ttft=ttfts[0]._replace(ms=round(ttft_ms, 9)) if ttfts else None,
+        samples_ms=quantiles((request.tpot.ms for request in requests), tpot_ms),
+        setting=f"mean of {len(requests):,} requests",
+        request_tokens=0,
+    )

@@ -1,0 +1,55 @@
+"""A header found in a grid, and the rows under it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import dropwhile, islice
+
+from ..errors import InputError
+from . import limits
+from .grids import Grid, Row
+from .quantities import decimal_mark_shown, parse_cell
+from .questions import Answers
+
+_ROWS_THAT_SHOW_THE_DECIMAL = 200
+
+
+@dataclass(frozen=True)
+class Table:
+    grid: Grid
+    header_number: int
+    header: list[str]
+    answers: Answers
+
+    def rows(self) -> Iterator[Row]:
+        return dropwhile(lambda row: row[0] <= self.header_number, self.grid.rows())
+
+    def place(self, number: int) -> str:
+        return f"{self.grid.row_word} {number}"
+
+    def quantity(self, cell: str, field: str) -> tuple[float, str | None]:
+        """The number in a cell, and the unit beside it."""
+        # Only a point is read by custom. With nothing else to go by, 1,234 is always a question.
+        custom = None if "," in cell else self.grid.usual_decimal
+        return parse_cell(cell, self._decimal or custom, field)
+
+    @cached_property
+    def _decimal(self) -> str | None:
+        rows = islice(self.rows(), _ROWS_THAT_SHOW_THE_DECIMAL)
+        cells = (cell for _, row in rows for cell in row[: limits.MAX_COLUMNS])
+        return decimal_mark_shown(cells) or self.answers.decimal
+
+
+def find_table(
+    grids: Sequence[Grid], score: Callable[[list[str]], int], answers: Answers
+) -> Table | None:
+    """The table under the row that scores highest as a header, the first among equals."""
+    best, best_score = None, 0
+    for grid in grids:
+        # Cut at the wrong separator, a sound file can look broken.
+        with suppress(InputError):
+            for number, cells in islice(grid.rows(), limits.MAX_ROWS_ABOVE_HEADER + 1):
+                if len(cells) <= limits.MAX_COLUMNS and (points := score(cells)) > best_score:
+                    best, best_score = Table(grid, number, cells, answers), points
+    return best
