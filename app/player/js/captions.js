@@ -14,20 +14,26 @@ export function caption(race, run, stops, timeMs, isPlaying) {
     : stops[countUpTo(stops, timeMs) - 1];
   const latestOn = ({ spans }, key) => spans[countUpTo(spans, stopMs, key) - 1];
   const draft = latestOn(run.lanes[0], (span) => span.endMs);
-  const starting = run.lanes.map((lane) => latestOn(lane, (span) => span.startMs)).filter((span) => span?.startMs === stopMs);
+  const starting = run.lanes
+    .map((lane) => latestOn(lane, (span) => span.startMs))
+    .filter((span) => span?.startMs === stopMs);
   const pass = starting.find((span) => span.kind === "pass");
   const sentences = [];
   if (latest?.timeMs === stopMs) {
     sentences.push(verdict(run, latest));
   } else {
     if (draft?.kind === "draft" && draft.endMs === stopMs) sentences.push(drafted(draft));
-    if (starting.some((span) => span.kind === "prompt")) sentences.push("Each worker first reads the prompt.");
+    if (starting.some((span) => span.kind === "prompt"))
+      sentences.push("Each worker first reads the prompt.");
     if (pass) sentences.push(passStarted(run, pass));
   }
   for (const each of race.finishers) {
     if (each.elapsedMs === stopMs) sentences.push(`${each.label} finishes in ${formatMs(stopMs)}.`);
   }
-  return sentences.join(" ") || (run.algorithm === "plain" ? "The clock starts." : "The drafter starts guessing.");
+  return (
+    sentences.join(" ") ||
+    (run.algorithm === "plain" ? "The clock starts." : "The drafter starts guessing.")
+  );
 }
 
 function progress(run) {
@@ -52,10 +58,12 @@ function drafted(draft) {
 function passStarted(run, pass) {
   const server = run.lanes[pass.lane].name;
   if (pass.first === pass.last) {
-    const reason = run.overlaps ? " without waiting for a draft, so a wrong guess costs no time" : "";
+    const reason = run.overlaps ? " without waiting for a draft, just as Plain would" : "";
     return `${server} starts a pass for token ${pass.first}${reason}.`;
   }
-  const meanwhile = run.overlaps ? "without holding up the drafter" : "and the drafter waits for the answer";
+  const meanwhile = run.overlaps
+    ? "without holding up the drafter"
+    : "and the drafter waits for the answer";
   return `${server} starts checking ${positions("draft", pass.first, pass.last - 1)} in one pass, ${meanwhile}.`;
 }
 
@@ -64,23 +72,34 @@ function verdict(run, last) {
   const pass = run.passes.get(last.job);
   const server = pass ? run.lanes[pass.lane].name : "The target";
   const accepted = (pass ? run.commitsOf(pass) : [last]).filter(({ kind }) => kind === "accepted");
-  const drafts = accepted.length ? positions("draft", accepted[0].position, accepted.at(-1).position) : "";
+  const drafts = accepted.length
+    ? positions("draft", accepted[0].position, accepted.at(-1).position)
+    : "";
   const token = `token ${last.position}${quoting(last.text)}`;
-  if (last.kind === "accepted") return `${server} accepts ${drafts}: the target would have written the same.`;
+  if (last.kind === "accepted")
+    return `${server} accepts ${drafts}: the target would have written the same.`;
   const opening = drafts ? `${server} accepts ${drafts}, then` : server;
   if (last.kind === "corrected") {
     return `${opening} rejects draft ${last.position} and writes ${token} itself. ${losses(run, last)}`.trim();
   }
-  if (run.algorithm === "plain") return `${server} writes ${token}. No later pass could start without it.`;
-  const reason = drafts ? "a pass gives one token more than it carries" : "there was no draft for it";
+  if (run.algorithm === "plain")
+    return `${server} writes ${token}. No later pass could start without it.`;
+  const reason = drafts
+    ? "a pass gives one token more than it carries"
+    : "there was no draft for it";
   return `${opening} writes ${token} itself: ${reason}.`;
 }
 
 function losses(run, rejection) {
   const { drafts, passes } = run.stretch(rejection.stretch);
   const dropped = drafts.filter((draft) => draft.first > rejection.position).length;
-  const cut = passes.filter((pass) => pass.job !== rejection.job && pass.endMs >= rejection.timeMs).length;
-  const lost = [dropped && counted(dropped, "later draft"), cut && counted(cut, "pass in flight", "passes in flight")];
+  const cut = passes.filter(
+    (pass) => pass.job !== rejection.job && pass.endMs >= rejection.timeMs,
+  ).length;
+  const lost = [
+    dropped && counted(dropped, "later draft"),
+    cut && counted(cut, "pass in flight", "passes in flight"),
+  ];
   if (!dropped && !cut) return "";
   return `That throws away ${lost.filter(Boolean).join(" and ")}, built on the wrong guess.`;
 }

@@ -33,14 +33,17 @@ export function bindControls(player) {
     "pan-left": () => transport.pan(-0.25),
     "pan-right": () => transport.pan(0.25),
     follow: () => transport.toggleFollow(),
-    present: () => (root.matches(":fullscreen") ? document.exitFullscreen() : root.requestFullscreen()),
+    present: () =>
+      root.matches(":fullscreen") ? document.exitFullscreen() : root.requestFullscreen(),
   };
   const on = (selector, type, action) => player.listen(root.querySelector(selector), type, action);
 
   for (const button of root.querySelectorAll("[data-action]")) {
     player.listen(button, "click", actions[button.dataset.action]);
   }
-  on(".scrubber", "input", ({ target }) => transport.pauseAt(target.valueAsNumber * transport.durationMs));
+  on(".scrubber", "input", ({ target }) =>
+    transport.pauseAt(target.valueAsNumber * transport.durationMs),
+  );
   on(".speed", "change", ({ target }) => (transport.speed = Number(target.value) || null));
   on(".narrated", "change", ({ target }) => player.narrate(target.value));
   on(".flip", "submit", (event) => {
@@ -49,7 +52,8 @@ export function bindControls(player) {
   });
   player.listen(root, "keydown", (event) => {
     const { key, target, ctrlKey, metaKey, altKey } = event;
-    const isTargets = target.matches("select, [type=number]") || (key === " " && target.matches("button"));
+    const isTargets =
+      target.matches("select, [type=number]") || (key === " " && target.matches("button"));
     if (!KEYS[key] || isTargets || ctrlKey || metaKey || altKey) return;
     event.preventDefault();
     actions[KEYS[key]]();

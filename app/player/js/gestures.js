@@ -27,7 +27,11 @@ export function bindTrack(player, track) {
       player.listen(canvas, type, (event) => player.point(track.inspect(event, transport), event));
     }
     // A finger leaves as it lifts, and its tooltip should stay to be read.
-    player.listen(canvas, "pointerleave", ({ pointerType }) => pointerType === "touch" || player.point(null));
+    player.listen(
+      canvas,
+      "pointerleave",
+      ({ pointerType }) => pointerType === "touch" || player.point(null),
+    );
   }
   player.listen(strip, "click", (event) => player.flip(track.inspect(event, transport)?.subject));
   player.listen(lanes, "pointerdown", ({ pointerId, clientX }) => {
@@ -39,12 +43,19 @@ export function bindTrack(player, track) {
     transport.pan((draggedX - clientX) / lanes.clientWidth);
     draggedX = clientX;
   });
-  player.listen(lanes, "dblclick", (event) => transport.zoomBy(2, pointedMs(event, surface, transport)));
+  player.listen(lanes, "dblclick", (event) =>
+    transport.zoomBy(2, pointedMs(event, surface, transport)),
+  );
   // A plain wheel is left to scroll the page. A trackpad's pinch arrives as Ctrl and the wheel.
   player.listen(lanes, "wheel", (event) => {
     const { ctrlKey, metaKey, shiftKey, deltaX, deltaY } = event;
-    if (ctrlKey || metaKey) transport.zoomBy(2 ** (-deltaY / WHEEL_PX_PER_DOUBLING), pointedMs(event, surface, transport));
-    else if (shiftKey || Math.abs(deltaX) > Math.abs(deltaY)) transport.pan((deltaX || deltaY) / lanes.clientWidth);
+    if (ctrlKey || metaKey)
+      transport.zoomBy(
+        2 ** (-deltaY / WHEEL_PX_PER_DOUBLING),
+        pointedMs(event, surface, transport),
+      );
+    else if (shiftKey || Math.abs(deltaX) > Math.abs(deltaY))
+      transport.pan((deltaX || deltaY) / lanes.clientWidth);
     else return;
     event.preventDefault();
   });

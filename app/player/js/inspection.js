@@ -10,12 +10,28 @@ export function inspectSpan(run, span, timeMs) {
   if (span.kind === "prompt") return { ...found, lines: [`${worker} reads the prompt`, when] };
   const { drafts, passes } = run.stretch(span.stretch);
   const isPass = span.kind === "pass";
-  const related = isPass ? drafts.filter((draft) => carries(span, draft)) : passes.filter((pass) => carries(pass, span));
+  const related = isPass
+    ? drafts.filter((draft) => carries(span, draft))
+    : passes.filter((pass) => carries(pass, span));
   for (const each of related) found.spans.add(each);
-  const fate = span.settledMs > timeMs ? "Its fate is still open." : (isPass ? passFate : draftFate)(run, span);
-  if (!isPass) return { ...found, lines: [`Draft ${span.first}${quoting(span.text)}`, fate, `${worker}, ${when}`] };
+  const fate =
+    span.settledMs > timeMs
+      ? "Its fate is still open."
+      : (isPass ? passFate : draftFate)(run, span);
+  if (!isPass)
+    return {
+      ...found,
+      lines: [`Draft ${span.first}${quoting(span.text)}`, fate, `${worker}, ${when}`],
+    };
   const load = span.first < span.last ? positions("draft", span.first, span.last - 1) : "no draft";
-  return { ...found, lines: [`${worker}: a pass with ${load}`, fate, `${when}; ${counted(span.width, "uncached token")}`] };
+  return {
+    ...found,
+    lines: [
+      `${worker}: a pass with ${load}`,
+      fate,
+      `${when}; ${counted(span.width, "uncached token")}`,
+    ],
+  };
 }
 
 export function inspectToken(race, run, position, timeMs) {
@@ -34,7 +50,10 @@ export function inspectToken(race, run, position, timeMs) {
   } else {
     lines.push("Not final yet.");
   }
-  if (race.canFlip) lines.push(`Click to make the drafter ${race.pattern[position - 1] === "0" ? "right" : "wrong"} here.`);
+  if (race.canFlip)
+    lines.push(
+      `Click to make the drafter ${race.pattern[position - 1] === "0" ? "right" : "wrong"} here.`,
+    );
   return { ...found, lines };
 }
 
@@ -51,20 +70,28 @@ function passFate(run, pass) {
   }
   const { ending } = run.stretch(pass.stretch);
   const wasOvertaken = !ending || pass.last <= ending.position;
-  return fateBecause(pass, wasOvertaken ? "another pass gave its tokens first" : endingReason(ending));
+  return fateBecause(
+    pass,
+    wasOvertaken ? "another pass gave its tokens first" : endingReason(ending),
+  );
 }
 
 function draftFate(run, draft) {
   if (draft.outcome === "useful") return `Useful: accepted at ${formatMs(draft.settledMs)}.`;
   const { ending } = run.stretch(draft.stretch);
   if (ending?.kind === "corrected" && ending.position === draft.first) {
-    return fateBecause(draft, `rejected, as the target wrote${quoting(ending.text) || " another token"}`);
+    return fateBecause(
+      draft,
+      `rejected, as the target wrote${quoting(ending.text) || " another token"}`,
+    );
   }
   return fateBecause(draft, ending ? endingReason(ending) : "the run ended");
 }
 
 function endingReason({ kind, position }) {
-  return kind === "corrected" ? `draft ${position} was rejected` : `the target wrote token ${position} first`;
+  return kind === "corrected"
+    ? `draft ${position} was rejected`
+    : `the target wrote token ${position} first`;
 }
 
 function fateBecause(span, reason) {

@@ -41,7 +41,10 @@ export class Lanes {
       surface.fill(surface.ink, 0.07, Math.round(scale.x(tickMs)), HEADROOM, 1, surface.height);
     }
     surface.font(clamp(this.laneHeight * 0.55, 10, 12));
-    run.shownLanes.forEach((lane, row) => this.#drawLane(lane, row, scale, slice, timeMs, inspected));
+    this.numberWidth = context.measureText(`${run.reach}`).width;
+    run.shownLanes.forEach((lane, row) =>
+      this.#drawLane(lane, row, scale, slice, timeMs, inspected),
+    );
     this.#drawRejections(scale, slice);
     if (run.finished && timeMs >= run.elapsedMs) this.#drawFinish(scale.x(timeMs));
     context.restore();
@@ -49,7 +52,8 @@ export class Lanes {
 
   spanAt(transport, [across, down]) {
     const { surface, run } = this;
-    const spans = run.shownLanes[Math.floor((down * surface.height - HEADROOM) / this.laneHeight)]?.spans ?? [];
+    const spans =
+      run.shownLanes[Math.floor((down * surface.height - HEADROOM) / this.laneHeight)]?.spans ?? [];
     const timeMs = timeScale(transport, surface).timeAt(across * surface.width);
     const span = spans[countUpTo(spans, timeMs, (each) => each.startMs) - 1];
     return span && timeMs <= Math.min(span.endMs, transport.timeMs) ? span : null;
@@ -65,21 +69,35 @@ export class Lanes {
       const span = spans[index];
       const left = Math.max(scale.x(span.startMs), -OVERHANG);
       const right = Math.min(scale.x(Math.min(span.endMs, timeMs)), surface.width + OVERHANG);
-      const mark = span.kind === "prompt" ? "prompt" : span.settledMs > timeMs ? "pending" : span.outcome;
+      const mark =
+        span.kind === "prompt" ? "prompt" : span.settledMs > timeMs ? "pending" : span.outcome;
       const emphasis = inspected ? (inspected.spans.has(span) ? "lit" : "faded") : "";
-      pen.draw(mark, left, right, top, height, right - left > 9 ? spanLabel(span, right - left) : "", emphasis);
+      pen.draw(mark, left, right, top, height, this.#label(span, right - left), emphasis);
     }
+  }
+
+  /** A draft shows its token or position, and a pass the positions that it can give. */
+  #label({ kind, first, last, text, outcome }, room) {
+    // Judged by the longest number, so that like spans all have labels or none has.
+    const numbers = kind === "pass" && this.run.algorithm !== "plain" ? 2.5 : 1;
+    if (room < numbers * this.numberWidth + 4 || (outcome === "cancelled" && room < 60)) return "";
+    if (kind === "prompt") return "prompt";
+    if (text) return visible(text);
+    return first === last ? `${first}` : `${first}–${last}`;
   }
 
   #drawRejections(scale, [fromMs, toMs]) {
     const { surface, pen, run } = this;
     const spacing = (scale.x(run.elapsedMs) - scale.x(0)) / run.rejections.length;
-    if (spacing < 6) return; // The lines would hide the work.
-    const [first, end] = [fromMs, toMs].map((ms) => countUpTo(run.rejections, ms, ({ timeMs }) => timeMs));
+    if (spacing < 4) return;
+    const [first, end] = [fromMs, toMs].map((ms) =>
+      countUpTo(run.rejections, ms, ({ timeMs }) => timeMs),
+    );
     const width = spacing > 40 ? 2 : 1;
     for (const { timeMs } of run.rejections.slice(first, end)) {
       const x = Math.round(scale.x(timeMs) - width / 2);
-      surface.fill(pen.hues.rejection, 0.9, x, 0, width, surface.height);
+      // Lines any closer would hide the work, and the notches are enough.
+      if (spacing > 10) surface.fill(pen.hues.rejection, 0.9, x, 0, width, surface.height);
       pen.notch(x + width / 2, 0, Math.min(4, spacing / 3));
     }
   }
@@ -93,12 +111,4 @@ export class Lanes {
       surface.write(label, surface.ink, 0.9, x + 15, (surface.height + HEADROOM) / 2, "left");
     }
   }
-}
-
-/** A draft shows its token or position, and a pass the positions that it can give. */
-function spanLabel({ kind, first, last, text, outcome }, room) {
-  if (kind === "prompt") return "prompt";
-  if (outcome === "cancelled" && room < 60) return "";
-  if (text) return visible(text);
-  return first === last ? `${first}` : `${first}–${last}`;
 }

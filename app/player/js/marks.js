@@ -4,14 +4,14 @@ const MARKS = {
   useful: { hue: "run", fill: 1 },
   pending: { hue: "run", fill: 0.22, line: 1 },
   wasted: { hue: "ink", fill: 0.06, line: 0.36 },
-  cancelled: { hue: "rejection", fill: 0.07, hatch: 0.5 },
+  cancelled: { hue: "rejection", fill: 0.07, hatch: 0.6 },
   prompt: { hue: "ink", fill: 0.16, shape: "pill" },
-  empty: { hue: "ink", fill: 0.05, text: 0.4 },
-  drafted: { hue: "run", fill: 0.16, line: 1, dash: [3, 2] },
-  accepted: { hue: "run", fill: 1 },
+  empty: { hue: "ink", fill: 0.03, text: 0.35 },
+  drafted: { hue: "run", fill: 0.04, line: 1, dash: [3, 2] },
+  accepted: { hue: "run", fill: 0.3, text: 0.9 },
   dropped: { hue: "rejection", fill: 0.07, hatch: 0.5, text: 0.6 },
-  corrected: { hue: "rejection", fill: 1, shape: "hexagon" },
-  target: { hue: "ink", fill: 0.24, shape: "pill", text: 0.9 },
+  corrected: { hue: "rejection", fill: 0.2, line: 1, shape: "hexagon", text: 0.9 },
+  target: { hue: "ink", fill: 0.13, shape: "pill", text: 0.9 },
 };
 const NARROWEST_SHAPE = 4;
 const FADED = 0.25;
@@ -37,13 +37,18 @@ export class Pen {
       // Marks take the pixels whose centres they cover, so a crowd of them keeps its true shares.
       const x = Math.round(left);
       const width = Math.round(right) - x - (room > 2.5 ? 0.5 : 0);
-      const tone = mark.fill + 0.3 * (mark.line ?? mark.hatch ?? 0);
+      const tone = mark.fill + (mark.shape ? 0.8 : 0.3) * (mark.line ?? mark.hatch ?? 0);
       if (width > 0) surface.fill(hue, opacity * tone, x, top, width, height);
       return;
     }
     const gap = room > 12 ? 1 : 0.5;
     trace(context, mark.shape, left + gap, top + 0.5, Math.max(room - 2 * gap, 1), height - 1);
-    Object.assign(context, { fillStyle: hue, strokeStyle: hue, lineWidth: 1, globalAlpha: opacity * mark.fill });
+    Object.assign(context, {
+      fillStyle: hue,
+      strokeStyle: hue,
+      lineWidth: 1,
+      globalAlpha: opacity * mark.fill,
+    });
     context.fill();
     if (mark.hatch) {
       Object.assign(context, { fillStyle: this.hatch, globalAlpha: opacity * mark.hatch });
@@ -60,8 +65,14 @@ export class Pen {
     }
     context.globalAlpha = 1;
     if (label && room > 9 && context.measureText(label).width < room - 4) {
-      const [colour, tone] = mark.fill < 1 ? [surface.ink, mark.text ?? 0.75] : [mark.hue === "run" ? this.onRun : "#fff", 1];
-      surface.write(label, colour, tone * (emphasis === "faded" ? 0.45 : 1), left + room / 2, top + height / 2);
+      const [colour, tone] = mark.fill < 1 ? [surface.ink, mark.text ?? 0.75] : [this.onRun, 1];
+      surface.write(
+        label,
+        colour,
+        tone * (emphasis === "faded" ? 0.45 : 1),
+        left + room / 2,
+        top + height / 2,
+      );
     }
   }
 
@@ -91,9 +102,16 @@ function trace(context, shape, x, y, width, height) {
     context.roundRect(x, y, width, height, shape === "pill" ? height / 2 : Math.min(3, width / 4));
     return;
   }
-  const cut = Math.min(5, width / 2);
+  const cut = Math.min(5, width / 5);
   const [right, middle, bottom] = [x + width, y + height / 2, y + height];
-  const corners = [[x, middle], [x + cut, y], [right - cut, y], [right, middle], [right - cut, bottom], [x + cut, bottom]];
+  const corners = [
+    [x, middle],
+    [x + cut, y],
+    [right - cut, y],
+    [right, middle],
+    [right - cut, bottom],
+    [x + cut, bottom],
+  ];
   for (const corner of corners) context.lineTo(...corner);
   context.closePath();
 }
@@ -101,7 +119,10 @@ function trace(context, shape, x, y, width, height) {
 function hatchPattern({ context, scale }, colour) {
   const side = Math.max(Math.round(HATCH_PITCH * scale), 2);
   const tile = Object.assign(document.createElement("canvas"), { width: side, height: side });
-  const tileContext = Object.assign(tile.getContext("2d"), { strokeStyle: colour, lineWidth: scale });
+  const tileContext = Object.assign(tile.getContext("2d"), {
+    strokeStyle: colour,
+    lineWidth: scale,
+  });
   for (const shift of [-side, 0, side]) {
     tileContext.moveTo(shift, side);
     tileContext.lineTo(shift + side, 0);

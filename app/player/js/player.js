@@ -15,7 +15,7 @@ import { formatMs } from "./words.js";
 
 /** A frame after a stall or a hidden tab does not skip ahead by more. */
 const LONGEST_FRAME_MS = 250;
-const ALL_LANES_EM = 18;
+const LANES_EM = { together: 18, thinnest: 1.1, thickest: 2 };
 
 export class Player {
   transport = new Transport();
@@ -36,6 +36,7 @@ export class Player {
     bindRuler(this);
     this.resizes = new ResizeObserver(() => this.measure());
     this.resizes.observe(root);
+    document.fonts.ready.then(() => this.measure());
   }
 
   /** Show a payload. The same one again changes nothing but the theme. */
@@ -67,7 +68,10 @@ export class Player {
 
   point(inspected, event) {
     const tooltip = this.#part("tooltip");
-    if (inspected?.subject !== this.#inspected?.subject || inspected?.run !== this.#inspected?.run) {
+    if (
+      inspected?.subject !== this.#inspected?.subject ||
+      inspected?.run !== this.#inspected?.run
+    ) {
       this.#inspected = inspected;
       tooltip.replaceChildren(...(inspected?.lines ?? []).map((line) => element("div", line)));
     }
@@ -76,7 +80,8 @@ export class Player {
     const box = tooltip.offsetParent.getBoundingClientRect();
     const left = clamp(event.clientX - box.left + 12, 0, box.width - tooltip.offsetWidth);
     // Above the track, so that it hides nothing that lights up.
-    const top = event.target.closest(".track").querySelector(".strip").getBoundingClientRect().top - box.top;
+    const top =
+      event.target.closest(".track").querySelector(".strip").getBoundingClientRect().top - box.top;
     tooltip.style.translate = `${left}px calc(${top - 4}px - 100%)`;
   }
 
@@ -118,12 +123,18 @@ export class Player {
     }
     race.runs.forEach((run, index) => tracks[index].load(race, run));
     const lanes = race.runs.reduce((count, run) => count + run.shownLanes.length, 0);
-    const laneEm = clamp(ALL_LANES_EM / lanes, 1.1, 2);
-    root.style.setProperty("--lane-height", `${Math.round(laneEm * BASE_FONT_PX) / BASE_FONT_PX}em`);
+    const laneEm = clamp(LANES_EM.together / lanes, LANES_EM.thinnest, LANES_EM.thickest);
+    root.style.setProperty(
+      "--lane-height",
+      `${Math.round(laneEm * BASE_FONT_PX) / BASE_FONT_PX}em`,
+    );
     const select = this.#part("narrated");
     if (select.textContent !== race.runs.map((run) => run.label).join("")) {
-      select.replaceChildren(...race.runs.map((run) => element("option", run.label, { value: run.algorithm })));
+      select.replaceChildren(
+        ...race.runs.map((run) => element("option", run.label, { value: run.algorithm })),
+      );
     }
+    select.parentElement.hidden = race.runs.length < 2;
     this.narrate(this.#chosen);
     this.point(null);
     this.#part("flip").hidden = !race.canFlip;
@@ -136,7 +147,8 @@ export class Player {
     this.#frame ||= requestAnimationFrame((nowMs) => {
       const { transport } = this;
       this.#frame = 0;
-      if (transport.isPlaying) transport.advance(Math.min(nowMs - (this.#lastFrameMs ?? nowMs), LONGEST_FRAME_MS));
+      if (transport.isPlaying)
+        transport.advance(Math.min(nowMs - (this.#lastFrameMs ?? nowMs), LONGEST_FRAME_MS));
       this.#lastFrameMs = transport.isPlaying ? nowMs : null;
       this.#draw();
       if (transport.isPlaying) this.#requestFrame();
@@ -150,7 +162,8 @@ export class Player {
     const isSameView = before.fromMs === fromMs && before.zoom === zoom;
     // Slices are for play only, so that a still picture depends on its time and on nothing else.
     const canPatch = isSameView && (isPlaying || (before.timeMs === timeMs && !before.isPlaying));
-    const pointedRuns = before.inspected === this.#inspected ? [] : [before.inspected?.run, this.#inspected?.run];
+    const pointedRuns =
+      before.inspected === this.#inspected ? [] : [before.inspected?.run, this.#inspected?.run];
     this.#drawn = { timeMs, fromMs, zoom, isPlaying, inspected: this.#inspected };
     if (!isSameView) drawRuler(ruler, transport);
     for (const track of this.tracks) {
@@ -171,9 +184,19 @@ export class Player {
     setAttributes(this.#part("play"), { "aria-label": isPlaying ? "Pause" : "Play" });
     setAttributes(this.#part("follow"), { "aria-pressed": transport.follows });
     // A screen reader could not keep up with a race in motion.
-    setAttributes(this.#part("caption"), { "aria-live": isPlaying || this.race.growing ? "off" : "polite" });
-    setText(this.#part("caption"), caption(this.race, this.narrated, this.stops, timeMs, isPlaying));
-    setAttributes(root, { "data-time-ms": timeMs, "data-from-ms": fromMs, "data-zoom": zoom, "data-playing": isPlaying });
+    setAttributes(this.#part("caption"), {
+      "aria-live": isPlaying || this.race.growing ? "off" : "polite",
+    });
+    setText(
+      this.#part("caption"),
+      caption(this.race, this.narrated, this.stops, timeMs, isPlaying),
+    );
+    setAttributes(root, {
+      "data-time-ms": timeMs,
+      "data-from-ms": fromMs,
+      "data-zoom": zoom,
+      "data-playing": isPlaying,
+    });
   }
 
   #part(name) {

@@ -10,10 +10,14 @@ export class Race {
     this.growing = growing;
     this.canFlip = payload.can_flip;
     this.rejectionColour = payload.rejection_colour;
-    this.runs = runs.map((run, index) => new Run(run, payload, !growing || index < runs.length - 1));
+    this.runs = runs.map(
+      (run, index) => new Run(run, payload, !growing || index < runs.length - 1),
+    );
     this.durationMs = Math.max(...this.runs.map((run) => run.elapsedMs)) || 1;
     this.tokens = Math.max(1, this.pattern.length, ...this.runs.map((run) => run.reach));
-    this.finishers = this.runs.filter((run) => run.finished).sort((a, b) => a.elapsedMs - b.elapsedMs);
+    this.finishers = this.runs
+      .filter((run) => run.finished)
+      .sort((a, b) => a.elapsedMs - b.elapsedMs);
   }
 
   run(algorithm) {
@@ -45,7 +49,8 @@ class Run {
     this.commits = decodeCommits(data.commits, kinds);
     this.spans = decodeSpans(data.spans, kinds, outcomes);
     this.rejections = this.commits.filter((commit) => commit.kind === "corrected");
-    this.hasText = this.commits.some((commit) => commit.text) || this.spans.some((span) => span.text);
+    this.hasText =
+      this.commits.some((commit) => commit.text) || this.spans.some((span) => span.text);
     this.lanes = data.lanes.map((lane) => ({ ...lane, spans: [] }));
     this.stretches = new Map();
     this.passes = new Map();
@@ -61,12 +66,15 @@ class Run {
       if (!finished) this.reach = Math.max(this.reach, span.last);
     }
     // Plain has no use for a drafter.
-    this.shownLanes = this.lanes.filter((lane, index) => index || lane.spans.length || algorithm !== "plain");
+    this.shownLanes = this.lanes.filter(
+      (lane, index) => index || lane.spans.length || algorithm !== "plain",
+    );
   }
 
   /** Its finished drafts, its passes, and the commit that ended it, if one has. */
   stretch(number) {
-    if (!this.stretches.has(number)) this.stretches.set(number, { drafts: [], passes: [], ending: null });
+    if (!this.stretches.has(number))
+      this.stretches.set(number, { drafts: [], passes: [], ending: null });
     return this.stretches.get(number);
   }
 
@@ -75,7 +83,9 @@ class Run {
   }
 
   commitsOf(pass) {
-    return this.commits.slice(Math.max(pass.first - 1, 0), pass.last).filter(({ job }) => job === pass.job);
+    return this.commits
+      .slice(Math.max(pass.first - 1, 0), pass.last)
+      .filter(({ job }) => job === pass.job);
   }
 
   /** The token strip: a count of final tokens, drafts that await a verdict, and those just dropped. */
@@ -83,7 +93,9 @@ class Run {
     const committed = this.committedAt(timeMs);
     const latest = this.commits[committed - 1];
     const ahead = (number) =>
-      this.stretch(number).drafts.filter((draft) => draft.first > committed && draft.endMs <= timeMs);
+      this.stretch(number).drafts.filter(
+        (draft) => draft.first > committed && draft.endMs <= timeMs,
+      );
     const current = latest ? latest.stretch + (latest.kind === "accepted" ? 0 : 1) : 0;
     const dropped = latest?.kind === "corrected" ? ahead(latest.stretch) : [];
     return { committed, drafted: ahead(current), dropped };
@@ -108,7 +120,8 @@ class Run {
   /** When a span's outcome became known. A draft waits for the pass that judges it. */
   #settledMs(span) {
     if (span.kind !== "draft" || span.outcome === "cancelled") return span.endMs;
-    const verdict = span.outcome === "useful" ? this.commits[span.first - 1] : this.stretch(span.stretch).ending;
+    const verdict =
+      span.outcome === "useful" ? this.commits[span.first - 1] : this.stretch(span.stretch).ending;
     return Math.max(span.endMs, verdict?.timeMs ?? (this.finished ? this.elapsedMs : Infinity));
   }
 }

@@ -18,7 +18,10 @@ export function ticks({ fromMs, toMs, windowMs }, { width }) {
   const power = 10 ** Math.floor(Math.log10(roughMs));
   const stepMs = power * [1, 2, 5, 10].find((factor) => factor * power >= roughMs * 0.8);
   const first = Math.ceil(fromMs / stepMs);
-  return Array.from({ length: Math.floor(toMs / stepMs) - first + 1 }, (_, index) => (first + index) * stepMs);
+  return Array.from(
+    { length: Math.floor(toMs / stepMs) - first + 1 },
+    (_, index) => (first + index) * stepMs,
+  );
 }
 
 export function drawRuler(surface, transport) {
@@ -31,6 +34,7 @@ export function drawRuler(surface, transport) {
     const x = Math.round(scale.x(timeMs));
     const label = formatMs(timeMs);
     surface.fill(ink, 0.35, x, height - 13, 1, 12);
-    if (x + context.measureText(label).width + 4 < width) surface.write(label, ink, 0.7, x + 4, height - 10, "left");
+    if (x + context.measureText(label).width + 4 < width)
+      surface.write(label, ink, 0.7, x + 4, height - 10, "left");
   }
 }

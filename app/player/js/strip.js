@@ -3,7 +3,8 @@
 import { clamp, countUpTo } from "./search.js";
 import { visible } from "./words.js";
 
-const CELL = { legible: 26, widest: 44, padding: 12 };
+const CELL = { legible: 26, widest: 44, padding: 14 };
+const TEXT_PX = 12;
 const NOTCH_ROOM = 5;
 const FRONTIER_SHARE = 0.7;
 const LONGEST_LABEL = 24;
@@ -15,11 +16,12 @@ export class Strip {
 
   constructor(surface, pen, race, run) {
     Object.assign(this, { surface, pen, race, run });
-    surface.font(11);
+    surface.font(TEXT_PX, 500);
     // The left edge of each cell, and the right edge of the last. Numbered cells are all 1 wide.
     this.edges = new Float64Array(race.tokens + 1);
     for (let index = 0; index < race.tokens; index++) {
-      this.edges[index + 1] = this.edges[index] + (run.hasText ? this.#textWidth(run.commits[index]) : 1);
+      this.edges[index + 1] =
+        this.edges[index] + (run.hasText ? this.#textWidth(run.commits[index]) : 1);
     }
   }
 
@@ -34,16 +36,29 @@ export class Strip {
       ...drafted.map((draft) => [draft.first, { kind: "drafted", text: draft.text }]),
     ]);
     surface.clear();
-    surface.font(run.hasText || this.#stretch > 19 ? 11 : 9.5);
+    surface.font(run.hasText || this.#stretch >= CELL.legible ? TEXT_PX : 10, 500);
     const last = Math.min(this.#positionAt(surface.width), race.tokens);
     for (let position = this.#positionAt(0); position <= last; position++) {
       const left = edges[position - 1] * this.#stretch - this.#offset;
       const right = edges[position] * this.#stretch - this.#offset;
       const token = position <= committed ? run.commits[position - 1] : ahead.get(position);
       const isLit = inspected && inspected.first <= position && position <= inspected.last;
-      const label = right - left < 14 ? "" : run.hasText ? this.#fitted(token?.text ?? "", right - left) : `${position}`;
+      const label =
+        right - left < 14
+          ? ""
+          : run.hasText
+            ? this.#fitted(token?.text ?? "", right - left)
+            : `${position}`;
       const emphasis = isLit ? "lit" : inspected?.spans.size ? "faded" : "";
-      pen.draw(token?.kind ?? "empty", left, right, NOTCH_ROOM, surface.height - NOTCH_ROOM - 1, label, emphasis);
+      pen.draw(
+        token?.kind ?? "empty",
+        left,
+        right,
+        NOTCH_ROOM,
+        surface.height - NOTCH_ROOM - 1,
+        label,
+        emphasis,
+      );
       if (race.pattern[position - 1] === "0" && run.algorithm !== "plain" && right - left > 4) {
         pen.notch((left + right) / 2, 0, Math.min(3, (right - left) / 2));
       }
@@ -64,12 +79,18 @@ export class Strip {
     const fit = Math.min(surface.width / edges.at(-1), CELL.widest);
     this.#stretch = run.hasText ? 1 : clamp(CELL.legible, fit, fit * zoom) || 1;
     const frontier = edges[run.committedAt(clamp(timeMs, fromMs, toMs))] * this.#stretch;
-    this.#offset = clamp(frontier - surface.width * FRONTIER_SHARE, 0, edges.at(-1) * this.#stretch - surface.width);
+    this.#offset = clamp(
+      frontier - surface.width * FRONTIER_SHARE,
+      0,
+      edges.at(-1) * this.#stretch - surface.width,
+    );
   }
 
   #textWidth(commit) {
     if (!commit) return CELL.widest;
-    const { width } = this.surface.context.measureText(visible(commit.text).slice(0, LONGEST_LABEL));
+    const { width } = this.surface.context.measureText(
+      visible(commit.text).slice(0, LONGEST_LABEL),
+    );
     return Math.max(width + CELL.padding, CELL.legible);
   }
 

@@ -17,8 +17,11 @@ export class Surface {
     const style = getComputedStyle(canvas);
     const unit = parseFloat(style.fontSize) / BASE_FONT_PX || 1;
     const { clientWidth, clientHeight } = canvas;
-    const [width, height] = [clientWidth, clientHeight].map((px) => Math.round(px * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const [width, height] = [clientWidth, clientHeight].map((px) =>
+      Math.round(px * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     this.width = clientWidth / unit;
     this.height = clientHeight / unit;
     this.ink = style.color;

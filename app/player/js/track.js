@@ -11,7 +11,8 @@ import { counted, formatMs } from "./words.js";
 export class Track {
   constructor(template) {
     this.node = template.content.firstElementChild.cloneNode(true);
-    this.score = this.node.querySelector(".score");
+    this.count = this.node.querySelector(".count");
+    this.total = this.node.querySelector(".total");
     this.speedUp = this.node.querySelector(".speed-up");
     this.stripSurface = new Surface(this.node.querySelector(".strip"));
     this.lanesSurface = new Surface(this.node.querySelector(".lanes"));
@@ -22,10 +23,16 @@ export class Track {
     Object.assign(this, { race, run });
     node.style.setProperty("--colour", run.colour);
     node.style.setProperty("--lanes", run.shownLanes.length);
-    setAttributes(node, { "aria-label": run.label, "data-algorithm": run.algorithm, "data-total-ms": run.elapsedMs });
+    setAttributes(node, {
+      "aria-label": run.label,
+      "data-algorithm": run.algorithm,
+      "data-total-ms": run.elapsedMs,
+    });
     setText(node.querySelector(".name"), run.label);
     setText(node.querySelector(".schedule"), run.schedule);
-    const names = run.shownLanes.map(({ name, device }) => element("span", name, { title: device }));
+    const names = run.shownLanes.map(({ name, device }) =>
+      element("span", name, { title: device }),
+    );
     node.querySelector(".workers").replaceChildren(...names);
   }
 
@@ -48,10 +55,17 @@ export class Track {
     const isDone = run.finished && transport.timeMs >= run.elapsedMs;
     const speedUp = isDone && race.speedUp(run);
     const tokens = counted(text.committed, "token");
-    setText(this.score, isDone ? `${tokens} in ${formatMs(run.elapsedMs)}` : tokens);
+    setText(this.count, isDone ? `${tokens} in` : tokens);
+    setText(this.total, isDone ? formatMs(run.elapsedMs) : "");
     setText(this.speedUp, speedUp ? `${speedUp.toFixed(2)}× Plain` : "");
-    setAttributes(this.node, { "data-committed": text.committed, "data-drafted": text.drafted.length, "data-finished": isDone });
-    setAttributes(this.stripSurface.canvas, { "aria-label": `${tokens} final, ${text.drafted.length} drafted` });
+    setAttributes(this.node, {
+      "data-committed": text.committed,
+      "data-drafted": text.drafted.length,
+      "data-finished": isDone,
+    });
+    setAttributes(this.stripSurface.canvas, {
+      "aria-label": `${tokens} final, ${text.drafted.length} drafted`,
+    });
   }
 
   /** The token or span under a pointer event, if there is one. */

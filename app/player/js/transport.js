@@ -58,7 +58,9 @@ export class Transport {
 
   advance(wallMs) {
     const teachingMs = clamp(this.tokens * 400, 8_000, 60_000);
-    this.seek(this.timeMs + wallMs * (this.speed ? (this.speed * this.durationMs) / teachingMs : 1));
+    this.seek(
+      this.timeMs + wallMs * (this.speed ? (this.speed * this.durationMs) / teachingMs : 1),
+    );
     if (this.isAtEnd) this.isPlaying = false;
   }
 
@@ -69,7 +71,10 @@ export class Transport {
   }
 
   /** `anchorMs` keeps its place on the screen. Most runs are over well before the end, so not there. */
-  zoomBy(factor, anchorMs = this.isAtEnd ? this.fromMs : clamp(this.timeMs, this.fromMs, this.toMs)) {
+  zoomBy(
+    factor,
+    anchorMs = this.isAtEnd ? this.fromMs : clamp(this.timeMs, this.fromMs, this.toMs),
+  ) {
     const share = (anchorMs - this.fromMs) / this.windowMs;
     this.zoom = clamp(this.zoom * factor, 1, this.tokens / CLOSEST_ZOOM_TOKENS);
     this.#moveTo(anchorMs - share * this.windowMs);

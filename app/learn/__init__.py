@@ -1,0 +1,1 @@
+"""The lesson: its steps, their scenes and what each shows."""

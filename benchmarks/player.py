@@ -1,0 +1,68 @@
+"""How smoothly the player animates, in headless Chromium at 1400 x 1000.
+
+Each race has all four algorithms, with 8 servers. It is exported as offline HTML, which holds the
+same player as the app. "Play" runs it from the start at 4x. "Zoomed" does so 8 times closer,
+following the playhead. "Scrub" moves the playhead backwards on every frame, which repaints
+everything. Frames are counted for 3 seconds each; the browser caps them at 60 a second.
+"""
+
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page
+
+from dsi_app.player.offline import offline_html
+from dsi_app.player.payload import payload
+from dsi_core import Scenario, load_preset, simulate
+from dsi_core.presets import DEFAULT_PRESET
+
+SERVERS = 8
+SECONDS = 3
+
+_FRAME_GAPS_MS = """async ([seconds, scrubs]) => {
+  const scrubber = document.querySelector(".scrubber");
+  const times = [await new Promise(requestAnimationFrame)];
+  while (times.at(-1) - times[0] < 1000 * seconds) {
+    if (scrubs) {
+      scrubber.value = 1 - (times.at(-1) - times[0]) / (1000 * seconds);
+      scrubber.dispatchEvent(new Event("input"));
+    }
+    times.push(await new Promise(requestAnimationFrame));
+  }
+  return times.slice(1).map((time, index) => time - times[index]);
+}"""
+
+
+def frame_rate(page: Page, keys: list[str], *, scrubs: bool = False) -> str:
+    for key in keys:
+        page.locator(".player").press(key)
+    gaps_ms: list[float] = page.evaluate(_FRAME_GAPS_MS, [SECONDS, scrubs])
+    return f"{1000 * len(gaps_ms) / sum(gaps_ms):.0f} frames/s, slowest {max(gaps_ms):.0f} ms"
+
+
+def measure(browser: Browser, tokens: int) -> None:
+    trace = simulate(Scenario(profile=load_preset(DEFAULT_PRESET), tokens=tokens, servers=SERVERS))
+    started = time.process_time()
+    size_kb = len(payload(trace)) / 1000
+    payload_ms = 1000 * (time.process_time() - started)
+    page, html = browser.new_page(viewport={"width": 1400, "height": 1000}), offline_html(trace)
+    started = time.perf_counter()
+    page.set_content(html)
+    page.wait_for_selector(".track")
+    open_ms = 1000 * (time.perf_counter() - started)
+    page.get_by_label("Speed").select_option("4")
+    print(f"{tokens:,} tokens, {sum(len(run.spans) for run in trace.runs):,} spans")
+    print(f"  payload  {size_kb:,.0f} kB, built in {payload_ms:.0f} ms, opened in {open_ms:.0f} ms")
+    print(f"  play     {frame_rate(page, ['Home', 'Space'])}")
+    print(f"  zoomed   {frame_rate(page, ['Home', '+', '+', '+', 'Space'])}")
+    print(f"  scrub    {frame_rate(page, ['0', 'End'], scrubs=True)}")
+    page.close()
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    with import_module("serving").chromium() as launched:
+        for length in (500, 5_000):
+            measure(launched, length)
