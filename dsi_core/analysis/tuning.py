@@ -58,7 +58,7 @@ def tuned_for_flat_latencies(scenario: Scenario) -> dict[Algorithm, Schedule]:
         exact = partial(by_length, tokens=tokens)
         quick: planner.Objective = partial(by_length, tokens=min(tokens, _SEARCH_TOKENS))
     else:
-        stretches = Stretches.of(_trials(scenario, _FORMULA_TRIAL_TOKENS // tokens))
+        stretches = Stretches.of(trial_patterns(scenario, _FORMULA_TRIAL_TOKENS // tokens))
         si_times = np.array(
             [serial.si_run_times(target, drafter, k, stretches).mean() for k in lookaheads]
         )
@@ -86,7 +86,7 @@ def _refined_in_simulator(
     """Climb from the guesses, timing every candidate on the same trial runs."""
     if scenario.reject is None:
         scenario = scenario.replace(tokens=min(scenario.tokens, _SEARCH_TOKENS))
-    trials = _trials(scenario, _SIMULATED_TRIAL_DRAFTS // scenario.drafts_per_run)
+    trials = trial_patterns(scenario, _SIMULATED_TRIAL_DRAFTS // scenario.drafts_per_run)
 
     @cache
     def mean_ms(schedule: Schedule) -> float:
@@ -143,7 +143,7 @@ def _steps(value: int, smallest: int = 1) -> list[int]:
     ]
 
 
-def _trials(scenario: Scenario, runs: int) -> Patterns:
+def trial_patterns(scenario: Scenario, runs: int) -> Patterns:
     runs = 1 if scenario.reject is not None else max(runs, 1)
     if not scenario.is_independent or scenario.acceptance in (0, 1):
         return draw_patterns(scenario, range(_FIRST_TRIAL, _FIRST_TRIAL + runs))

@@ -1,0 +1,203 @@
+"""The hardware settings, which Race and Plan share, and Race's diagram of them."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from dsi_core import InputError, limits
+from dsi_core.hardware.configs import fetch_model, read_config
+from dsi_core.hardware.deployment import Deployment
+from dsi_core.hardware.devices import THIS_MACHINE, Device, devices, interconnects
+from dsi_core.hardware.engines import DTYPE_BITS, engines
+from dsi_core.hardware.models import (
+    Model,
+    find_model,
+    in_catalogue,
+    models,
+    suggested_drafters,
+    tokenizer_warning,
+)
+from dsi_core.hosting import Hosting
+
+from .. import state
+from ..text import literal
+from . import deployment as choices
+from . import edits
+from .rack import rack
+
+_CUSTOM = "custom"
+_AUTOMATIC = "automatic"
+_MOST_SPLIT = 16
+
+
+def controls() -> None:
+    """Estimates a profile from the choices, and makes it the scenario's."""
+    deployment = pair_controls()
+    count, split = st.columns(2)
+    with count:
+        gpus = deployment.gpus_for(state.scenario().servers)
+        explanation = "The drafter's included. They decide the number of target servers."
+        edits.number(
+            "GPUs", "hw-gpus", gpus, _set_gpus, step=deployment.tensor_parallel, help=explanation
+        )
+    with split:
+        most = max(_MOST_SPLIT, deployment.tensor_parallel)
+        degrees = [server.tensor_parallel for server in deployment.target_server.splits(most)]
+        labels = {str(degree): str(degree) for degree in degrees}
+        _select("GPUs a server", "tensor_parallel", labels, str(deployment.tensor_parallel))
+    serving_controls(deployment)
+    for misfit in deployment.misfits():
+        state.report(misfit)
+    if choices.is_edited(deployment):
+        st.button("Estimate the latencies again", on_click=edits.callback(choices.choose))
+
+
+def diagram() -> None:
+    deployment = choices.current()
+    st.subheader("Which model sits where", anchor=False)
+    st.html(rack(deployment.placements(state.scenario().servers)))
+    st.caption(
+        f"Estimated memory: weights (solid), then the KV cache and runtime (pale). Devices are "
+        f"joined by {deployment.link.name}. Plain and SI use one target server."
+    )
+
+
+def pair_controls() -> Deployment:
+    """The two models and the GPU."""
+    if not choices.is_in_use(choices.current()):
+        state.attempt(choices.choose)
+    deployment = choices.current()
+    target, drafter = deployment.target, deployment.drafter
+    names = {model.key: model.name for model in (*models().values(), target)}
+    _select("Target", "target", names, target.key, lambda key: _use("target", find_model(key)))
+    _select("Drafter", "drafter", _drafter_labels(target, drafter), drafter.key)
+    if warning := tokenizer_warning(target, drafter):
+        st.warning(literal(warning))
+    _other_model()
+    _device("GPU", "gpu", deployment.gpu)
+    return deployment
+
+
+def serving_controls(deployment: Deployment) -> None:
+    """How the pair is served, and the caveats of that."""
+    engine, precision = st.columns(2)
+    with engine:
+        _select("Engine", "engine", {name: name for name in engines()}, deployment.engine.name)
+    with precision:
+        _select("Precision", "dtype", {name: name for name in DTYPE_BITS}, deployment.dtype)
+    with st.expander("Drafter's device, link and load", icon=":material/cable:"):
+        own = {_AUTOMATIC: "Its own GPU, of the same type"}
+        _device("Drafter's device", "drafter_device", deployment.drafter_device, own)
+        links = {link.id: link.name for link in interconnects().values()}
+        links = {_AUTOMATIC: f"The GPU's usual ({links[deployment.gpu.interconnect]})", **links}
+        chosen = deployment.interconnect.id if deployment.interconnect else _AUTOMATIC
+        _select("Interconnect", "interconnect", links, chosen)
+        context, batch = st.columns(2)
+        with context:
+            edits.number("Context", "hw-context", deployment.context, _setter("context"), step=1024)
+        with batch:
+            edits.number("Batch size", "hw-batch", deployment.batch, _setter("batch"), step=1)
+    for warning in deployment.server_warnings():
+        st.caption(literal(warning))
+
+
+def _drafter_labels(target: Model, drafter: Model) -> dict[str, str]:
+    suggested = {model.key: f"{model.name} · suggested" for model in suggested_drafters(target)}
+    others = {
+        model.key: model.name + " · other tokenizer" * _are_strangers(target, model)
+        for model in (*models().values(), drafter)
+        if model.key not in suggested
+    }
+    return {**suggested, **others}
+
+
+def _are_strangers(target: Model, drafter: Model) -> bool:
+    return bool(target.tokenizer and drafter.tokenizer) and target.tokenizer != drafter.tokenizer
+
+
+def _other_model() -> None:
+    with st.expander("Another model", icon=":material/add:"):
+        st.radio("Use it as", edits.ROLES, key="hw-role", format_func=str.title, horizontal=True)
+        st.text_input(
+            "Hub id",
+            placeholder="owner/name",
+            max_chars=limits.MAX_NAME_CHARACTERS,
+            help="Only its config.json is downloaded.",
+            key="hw-hub-id",
+            on_change=edits.callback(_use_hub_id),
+        )
+        st.file_uploader("Or its config.json", key="hw-config", on_change=edits.callback(_use_file))
+
+
+def _use_hub_id() -> None:
+    if hub_id := st.session_state["hw-hub-id"].strip():
+        if not in_catalogue(hub_id):
+            Hosting.current().check_model(hub_id)
+        _use(st.session_state["hw-role"], fetch_model(hub_id))
+
+
+def _use_file() -> None:
+    if file := st.session_state["hw-config"]:
+        role, stem = st.session_state["hw-role"], PurePath(file.name).stem
+        _use(role, read_config(file.getvalue(), f"Uploaded {role}" if stem == "config" else stem))
+
+
+def _use(role: str, model: Model) -> None:
+    if role == "target":
+        choices.choose_target(model)
+    else:
+        choices.choose(drafter=model)
+
+
+def _device(
+    label: str, name: str, device: Device | None, first: Mapping[str, str] | None = None
+) -> None:
+    listed = {d.id: f"{d.name} · {d.memory_gb:g} GB" for d in devices().values()}
+    labels = {**(first or {}), **listed, THIS_MACHINE: "This machine", _CUSTOM: "Custom device"}
+    chosen = _AUTOMATIC if device is None else device.id if device.id in labels else _CUSTOM
+    start = device or choices.current().gpu
+
+    def pick(key: str) -> None:
+        _setter(name)(start.as_custom() if key == _CUSTOM else key)
+
+    def edit(field: str, value: float) -> None:
+        _setter(name)(start.replace(**{field: value}).as_custom())
+
+    _select(label, name, labels, chosen, pick)
+    if chosen == THIS_MACHINE:
+        figures = f"{start.memory_gb:g} GB, {start.bandwidth_gb_s:g} GB/s, {start.tflops:g} TFLOPS"
+        st.caption(literal(f"{start.name}: {figures} ({start.source})."))
+    if chosen == _CUSTOM:
+        units = {"memory_gb": "GB", "bandwidth_gb_s": "GB/s", "tflops": "TFLOPS"}
+        for (field, unit), column in zip(units.items(), st.columns(3), strict=True):
+            with column:
+                value = getattr(start, field)
+                edits.number(unit, f"hw-{name}-{field}", value, partial(edit, field), format="%g")
+
+
+def _select(
+    label: str,
+    name: str,
+    labels: Mapping[str, str],
+    chosen: str,
+    on_edit: Callable[[str], object] | None = None,
+) -> None:
+    bound = state.bound(f"hw-{name}", chosen, on_edit or _setter(name))
+    st.selectbox(label, list(labels), format_func=labels.__getitem__, **bound)
+
+
+def _setter(name: str) -> Callable[[object], None]:
+    return lambda value: choices.choose(**{name: None if value == _AUTOMATIC else value})
+
+
+def _set_gpus(gpus: int) -> None:
+    deployment = choices.current()
+    fewest, most = deployment.gpus_for(1), deployment.gpus_for(limits.APP_MAX_SERVERS)
+    if not fewest <= gpus <= most:
+        raise InputError(
+            f"GPUs cannot be {gpus}: with the drafter, these servers take {fewest} to {most}. "
+            "The Plan page also covers a drafter that shares the target's GPU."
+        )
+    state.update(servers=(gpus - deployment.drafter_gpus) // deployment.tensor_parallel)

@@ -1,0 +1,37 @@
+"""A picture, in HTML, of which model sits on which device and how full each is."""
+
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+
+from dsi_core import Algorithm
+from dsi_core.hardware.deployment import Placement
+
+from ..theme import LIMIT_COLOUR, LOOKS, REJECTION_COLOUR
+
+_STYLE = f"<style>{Path(__file__).with_name('rack.css').read_text(encoding='utf-8')}</style>"
+
+
+def rack(placements: Sequence[Placement]) -> str:
+    return f'<div class="dsi-rack">{_STYLE}{"".join(map(_card, placements))}</div>'
+
+
+def _card(placement: Placement) -> str:
+    server = placement.server
+    capacity_gb = server.device.memory_gb
+    colour = LIMIT_COLOUR if placement.role == "Drafter" else LOOKS[Algorithm.DSI].colour
+    fullness = f"{server.memory_gb:,.1f} of {capacity_gb:g} GB"
+    if server.tensor_parallel > 1:
+        fullness += " each"
+    if not server.fits:
+        colour, fullness = REJECTION_COLOUR, f"{fullness}: does not fit"
+    weights, used = (min(gb / capacity_gb, 1) for gb in (server.weights_gb, server.memory_gb))
+    bar = (
+        f'<div class="bar"><i style="width:{weights:.1%}"></i>'
+        f'<i class="pale" style="width:{used - weights:.1%}"></i></div>'
+    )
+    return (
+        f'<div class="card" style="--fill:{colour}"><b>{placement.role}</b>'
+        f"<span>{escape(server.model.name)}</span>{bar * server.tensor_parallel}"
+        f"<small>{server.tensor_parallel} × {escape(server.device.name)}<br>{fullness}</small></div>"
+    )

@@ -1,0 +1,88 @@
+"""`dsi estimate`: one model's latency and memory, from its shape and a GPU's datasheet."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .hardware_options import MODEL_METAVAR, Batch, Context, Dtype, Engine, Gpu, Interconnect, warn
+from .options import Json
+from .output import print_json, print_table, write_file
+
+
+def estimate(
+    model: Annotated[str, typer.Option(metavar=MODEL_METAVAR, help="Such as Llama-3.1-8B.")],
+    gpu: Gpu = None,
+    engine: Engine = None,
+    dtype: Dtype = None,
+    tensor_parallel: Annotated[int, typer.Option(help="GPUs that share the model.")] = 1,
+    context: Context = None,
+    batch: Batch = None,
+    interconnect: Interconnect = None,
+    drafter: Annotated[
+        str | None, typer.Option(metavar=MODEL_METAVAR, help="The other model of --out's profile.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a profile.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate a model's latency and memory on a GPU, without the weights or the GPU."""
+    from ..hardware.configs import load_model
+    from ..hardware.deployment import Deployment
+
+    if (drafter is None) != (out is None):
+        raise InputError("A profile is of a pair: give --drafter and --out together.")
+    deployment = Deployment.of(
+        target=load_model(model),
+        drafter=None if drafter is None else load_model(drafter),
+        gpu=gpu,
+        engine=engine,
+        dtype=dtype,
+        tensor_parallel=tensor_parallel,
+        context=context,
+        batch=batch,
+        interconnect=interconnect,
+    )
+    server = deployment.target_server
+    latency = server.latency()
+    warnings = server.warnings() if server.fits else [server.misfit(), *server.warnings()]
+    if out:
+        # An assumed acceptance stays out of the file, where it would pass for a known one.
+        known = deployment.acceptance_source(deployment.usual_acceptance()) != "assumed"
+        profile = deployment.profile()
+        write_file(out, (profile if known else profile.replace(acceptance=None)).to_json())
+        warnings = [*deployment.misfits(), *deployment.warnings()]
+    warn(warnings)
+    if as_json:
+        print_json(
+            {
+                "source": "estimated",
+                "model": server.model.name,
+                "parameters": round(server.model.shape.parameters),
+                "tpot_ms": latency.tpot_ms,
+                "ttft_ms": latency.ttft_ms,
+                "width_ms": latency.width_ms,
+                "memory_gb": round(server.memory_gb, 3),
+                "weights_gb": round(server.weights_gb, 3),
+                "kv_cache_gb": round(server.kv_cache_gb, 3),
+                "fits": server.fits,
+                "warnings": warnings,
+            }
+        )
+        return
+    print_table(
+        f"{server.model.name} in {server.dtype} on {tensor_parallel} × {server.device.name}, "
+        f"{server.engine.name}, batch {server.batch}",
+        ["Figure", "Estimated"],
+        [
+            ("Time per token", f"{latency.tpot_ms:,g} ms"),
+            (f"Time to first token, after {server.context:,}", f"{latency.ttft_ms:,g} ms"),
+            *((f"A pass over {width} tokens", f"{ms:,g} ms") for width, ms in latency.width_ms),
+            ("Weights, on each device", f"{server.weights_gb:,.2f} GB"),
+            ("KV cache, on each device", f"{server.kv_cache_gb:,.2f} GB"),
+            (
+                f"Memory: {'fits' if server.fits else 'does not fit'}",
+                f"{server.memory_gb:,.2f} of {server.device.memory_gb:g} GB",
+            ),
+        ],
+    )

@@ -1,0 +1,28 @@
+"""Reads the tables in `assets/`, and finds a row by a name as people type it."""
+
+import csv
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from ..assets import asset_path
+from ..errors import InputError, quoted
+
+Entry = TypeVar("Entry")
+
+
+def rows(file_name: str) -> list[dict[str, str]]:
+    with asset_path(file_name).open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+def spelling(name: str) -> str:
+    """The same for `RTX 4090`, `rtx_4090` and `rtx-4090`. Dots stay: 1.7B is not 17B."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def choose(kind: str, name: str, entries: Mapping[str, Entry], otherwise: str = "") -> Entry:
+    for key, entry in entries.items():
+        if spelling(key) == spelling(name):
+            return entry
+    raise InputError(f"There is no {kind} {quoted(name)}. Choose: {', '.join(entries)}{otherwise}.")
