@@ -8,8 +8,14 @@ from dsi_core.verdict import estimates_ms, latency_costs, reason, verdict
 
 from ..text import literal
 
+_PRIMER = (
+    "Ways to get the same text: **Plain** runs the target once a token, **SI** drafts and then "
+    "verifies, **DSI** drafts while it verifies, and **Planned DSI** times its passes."
+)
+
 
 def show_verdict(scenario: Scenario, comparison: Comparison, is_refining: bool) -> None:
+    st.caption(_PRIMER)
     st.subheader(verdict(estimates_ms(comparison)), anchor=False)
     labels = [
         f":blue-badge[{_basis(scenario, comparison)}{', refining…' if is_refining else ''}]",

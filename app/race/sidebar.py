@@ -42,9 +42,11 @@ def preset_picker() -> None:
     st.selectbox(
         "Pair from the paper",
         list(presets()),
-        index=None,
-        format_func=lambda preset: load_preset(preset).name,
-        placeholder="Choose a pair" if current == links.CUSTOM else f"Edited: {profile.name}",
+        index=0 if is_intact else None,
+        format_func=_short_name,
+        placeholder="Choose a pair"
+        if current == links.CUSTOM
+        else f"{_short_name(current)}, edited",
         label_visibility="collapsed",
         **state.bound("preset", current if is_intact else None, _use_preset),
     )
@@ -98,6 +100,11 @@ def _origin() -> str:
         help="One of the paper's pairs, an estimate for your GPUs, or your own numbers.",
     )
     return str(chosen)
+
+
+def _short_name(preset_id: str) -> str:
+    preset = presets()[preset_id]
+    return f"{preset.profile.target.name} on {preset.dataset}"
 
 
 def _use_preset(preset: str | None) -> None:

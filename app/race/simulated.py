@@ -4,7 +4,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dsi_core import Scenario, Trace, compare, simulate
-from dsi_core.analysis.comparison import Comparison
 
 from .. import state
 from ..player.component import timeline
@@ -26,7 +25,6 @@ def render() -> None:
     st.session_state["race-is-full-run"] = True
     statistics = st.fragment(_show_statistics, run_every=_REFINE_EVERY_S if is_refining else None)
     statistics(scenario, trace, verdict_area)
-    results.show_usage(trace)
     export_buttons(trace, "race")
     if scenario.profile.note:
         st.caption(f"Latencies {scenario.profile.source}: {literal(scenario.profile.note)}")
@@ -64,30 +62,9 @@ def _show_statistics(scenario: Scenario, trace: Trace, verdict_area: DeltaGenera
     comparison = compare(scenario, counts[step])
     with verdict_area:
         headline.show_verdict(scenario, comparison, is_refining=step + 1 < len(counts))
-    results.show_charts(trace, key="race", comparison=comparison)
-    _show_distribution(comparison)
+    results.show_figures(trace, key="race", comparison=comparison)
 
 
 def _step(scenario: Scenario) -> int:
     refined, step = st.session_state.get("race-step", (None, 0))
     return int(step) if refined == scenario.replace(flips=()) else 0
-
-
-def _show_distribution(comparison: Comparison) -> None:
-    rows = [
-        (
-            algorithm.label,
-            result.schedule.describe(),
-            "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
-            f"{result.mean_ms:,.1f} ± {result.ci95_ms:,.1f}",
-            f"{result.median_ms:,.1f}",
-            f"{result.p95_ms:,.1f}",
-        )
-        for algorithm, result in comparison.results.items()
-    ]
-    st.markdown("##### Over many runs")
-    results.show_table(("Schedule", "Expected", "Mean", "Median", "p95"), rows)
-    st.caption(
-        f"In ms, simulated. Runs: {comparison.runs:,}; ± is the mean's 95% confidence interval. "
-        f"The limit, with unlimited servers and no real costs, is {comparison.limit_ms:,.1f} ms."
-    )

@@ -1,0 +1,72 @@
+import base64
+import json
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+
+def map_page():
+    from dsi_app import state
+    from dsi_app.views import map
+
+    state.open_link()
+    map.render()
+
+
+def visit(**query):
+    app = AppTest.from_function(map_page, default_timeout=60)
+    app.query_params.update({name: str(value) for name, value in {"servers": 1, **query}.items()})
+    assert not app.run().exception
+    return app
+
+
+def charts(app):
+    return [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
+
+
+def cells(chart, field="customdata"):
+    """Indexed by acceptance in percent, then by drafter latency in percent less one."""
+    array = chart[0][field]
+    return np.frombuffer(base64.b64decode(array["bdata"]), array["dtype"]).reshape(101, 100)
+
+
+def test_the_panels_show_dsis_losses_and_none_for_planned_dsi():
+    si, _, _, dsi, planned, *_ = charts(visit())
+    assert cells(si)[20, 49] < 1 < cells(si)[80, 49]
+    assert cells(dsi)[80, 4] == pytest.approx(0.894, abs=1e-3)
+    assert cells(planned).min() >= 1
+
+
+def test_colours_are_centred_on_one():
+    si = charts(visit())[0]
+    assert si[0]["zmin"] == -si[0]["zmax"]
+    assert (cells(si, "z")[cells(si) < 0.98] < 0).all()
+    assert (cells(si, "z")[cells(si) > 1.02] > 0).all()
+
+
+def test_the_presets_and_the_own_pair_are_marked():
+    _, presets, own = charts(visit(target_ms=40, drafter_ms=10, acceptance=0.5))[0]
+    assert len(presets["x"]) == 10
+    assert (own["x"], own["y"]) == ([0.25], [0.5])
+
+
+def test_a_link_chooses_whose_lookahead_is_shown():
+    dsi, si = (cells(charts(visit(best_lookahead=name))[5]) for name in ("nonsense", "si"))
+    assert (dsi[80, 1], si[80, 1]) == (1, 11)
+
+
+@pytest.mark.parametrize(
+    ("query", "limit"),
+    [
+        ({"acceptance": 0}, 1),
+        ({"acceptance": 1}, 29.4 / 2.5),
+        ({"drafter_ms": 29.4}, 1),
+        ({"drafter_ms": 60}, 1),
+        ({"drafter_ms": 0.001, "acceptance": 0.5}, 2),
+    ],
+)
+def test_no_curve_passes_the_limit_at_the_edges(query, limit):
+    for *curves, limit_line in charts(visit(**query))[6:]:
+        assert limit_line["y"][0] == pytest.approx(limit, rel=1e-3)
+        assert max(max(curve["y"]) for curve in curves) <= limit + 1e-3
