@@ -1,0 +1,140 @@
+"""The workers as a group: which are alive, what they answer, and how their clocks differ."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import count
+from time import perf_counter
+from typing import TypeVar
+
+from ..errors import EngineError, InputError
+from ..recorder import lane_name
+from .messages import Failed, Heartbeat, Interrupt, Ping, Pong
+from .transport import Transport
+
+Answer = TypeVar("Answer")
+
+POLL_S = 0.05
+_CLOCK_PROBES = 8
+
+
+class Stopped(Exception):
+    """The user asked to stop."""
+
+
+class Pool:
+    def __init__(self, transport: Transport, silence_limit_s: float = 30.0) -> None:
+        self.transport = transport
+        self.silence_limit_s = silence_limit_s
+        """Workers report between layers, so one that is silent for this long has hung."""
+        self.should_stop: Callable[[], bool] = lambda: False
+        self.alive: set[int] = set()
+        self.losses: list[str] = []
+        """A sentence for each worker lost since this was last cleared."""
+        self.link_ms: dict[int, float] = {}
+        """Half of each worker's shortest round trip."""
+        self._clock_offset_s: dict[int, float] = {}
+        self._heard_s: dict[int, float] = {}
+        self._probed: set[int] = set()
+        self._pings = count(1)
+
+    def start(self, workers: list[int]) -> None:
+        self.transport.start(workers)
+        self.alive.update(workers)
+
+    def send(self, worker: int, message: object) -> None:
+        if worker in self.alive:
+            self.transport.send(worker, message)
+
+    def receive(self) -> list[tuple[int, object]]:
+        """What has arrived, within a short wait. A worker that failed or hung is ended."""
+        arrived = self.transport.receive(POLL_S)
+        now_s = perf_counter()
+        for worker, _ in arrived:
+            self._heard_s[worker] = now_s
+            self._probed.discard(worker)
+        for worker in self.alive:
+            silent_s = now_s - self._heard_s.get(worker, now_s)
+            if worker in self._probed and silent_s > self.silence_limit_s:
+                arrived.append((worker, Failed(f"it was silent for {self.silence_limit_s:g} s")))
+            elif worker not in self._probed and silent_s > self.silence_limit_s / 2:
+                self._probed.add(worker)
+                self._heard_s[worker] = now_s - self.silence_limit_s / 2
+                self.send(worker, Ping(0))
+        kept = []
+        for worker, message in arrived:
+            if worker in self.alive and not isinstance(message, Heartbeat):
+                kept.append((worker, message))
+                if isinstance(message, Failed) and not message.is_input_error:
+                    self.drop(worker)
+                    self.losses.append(f"{lane_name(worker)} was lost: {message.reason}.")
+        return kept
+
+    def ask(self, questions: Mapping[int, object], answer_type: type[Answer]) -> dict[int, Answer]:
+        """Wait for all answers, however long: importing torch and loading weights are silent."""
+        for worker, question in questions.items():
+            if worker not in self.alive:
+                raise EngineError(" ".join(self.losses) or f"{lane_name(worker)} is not running.")
+            self.send(worker, question)
+        answers: dict[int, Answer] = {}
+        while len(answers) < len(questions):
+            if self.should_stop():
+                raise Stopped
+            self._heard_s.clear()
+            for worker, message in self.receive():
+                if isinstance(message, Failed) and worker in questions:
+                    if message.is_input_error:
+                        raise InputError(message.reason)
+                    raise EngineError(f"{lane_name(worker)} failed: {message.reason}.")
+                if isinstance(message, answer_type) and worker in questions:
+                    answers[worker] = message
+        return answers
+
+    def ask_one(self, worker: int, question: object, answer_type: type[Answer]) -> Answer:
+        return self.ask({worker: question}, answer_type)[worker]
+
+    def settle(self) -> list[tuple[int, object]]:
+        """End all work, and return the reports that were still on their way."""
+        for worker in self.alive:
+            self.send(worker, Interrupt("end"))
+        return self._ping(self.alive)[1]
+
+    def set_clocks(self) -> None:
+        """Find each worker's clock from its quickest round trip, as NTP does."""
+        for worker in sorted(self.alive):
+            trips = []
+            for _ in range(_CLOCK_PROBES):
+                sent_s = perf_counter()
+                for pong in self._ping([worker])[0]:
+                    trip_s = perf_counter() - sent_s
+                    trips.append((trip_s, pong.time_s - sent_s - trip_s / 2))
+            if trips:
+                trip_s, self._clock_offset_s[worker] = min(trips)
+                self.link_ms[worker] = trip_s * 500
+
+    def to_local_s(self, worker: int, worker_time_s: float) -> float:
+        return worker_time_s - self._clock_offset_s[worker]
+
+    def drop(self, worker: int) -> None:
+        self.transport.kill(worker)
+        self.alive.discard(worker)
+        self._heard_s.pop(worker, None)
+        self._probed.discard(worker)
+
+    def close(self) -> None:
+        for worker in list(self.alive):
+            self.drop(worker)
+        self.transport.close()
+
+    def _ping(self, workers: Iterable[int]) -> tuple[list[Pong], list[tuple[int, object]]]:
+        ping, waiting = Ping(next(self._pings)), set(workers)
+        for worker in waiting:
+            self._heard_s[worker] = perf_counter()
+            self.send(worker, ping)
+        pongs, others = [], []
+        while waiting & self.alive:
+            for worker, message in self.receive():
+                if isinstance(message, Pong) and message.number == ping.number:
+                    waiting.remove(worker)
+                    pongs.append(message)
+                else:
+                    others.append((worker, message))
+        return pongs, others

@@ -1,0 +1,50 @@
+"""What a user asks of the live engine."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .. import limits
+from ..schedule import Algorithm
+from ..validated import Validated
+
+ModelName = Annotated[str, Field(min_length=1, max_length=1_000)]
+
+
+class Setup(Validated):
+    """What the workers hold. It outlasts a run."""
+
+    target: ModelName
+    drafter: ModelName
+    servers: int = Field(1, ge=1, le=limits.MAX_SERVERS)
+    devices: tuple[str, ...] = ()
+    """One for all workers, or the drafter's and then each server's. Empty places by free memory."""
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+
+
+class Sampling(Validated):
+    temperature: float = Field(0.0, ge=0, le=100)
+    top_k: int = Field(0, ge=0)
+    top_p: float = Field(1.0, gt=0, le=1)
+    seed: int = Field(0, ge=0, le=limits.MAX_SEED)
+    rule: Literal["match", "rejection"] = "match"
+    """Matching on shared noise keeps the text. Rejection sampling keeps only its distribution."""
+
+    @property
+    def uses_rejection(self) -> bool:
+        return self.rule == "rejection" and self.temperature > 0
+
+
+class Request(Validated):
+    """One race."""
+
+    prompt: str = Field("", max_length=limits.MAX_PROMPT_CHARACTERS)
+    raw: bool = False
+    """Skip the chat template."""
+    tokens: int = Field(48, ge=1, le=limits.MAX_TOKENS)
+    algorithms: tuple[Algorithm, ...] = Field(tuple(Algorithm), min_length=1)
+    lookahead: int | None = Field(None, ge=1, le=limits.MAX_LOOKAHEAD)
+    sampling: Sampling = Field(default_factory=Sampling)
+    stop: tuple[Annotated[str, Field(min_length=1, max_length=200)], ...] = Field((), max_length=16)
+    all_cores: bool = False
+    """Plain and SI never overlap work, so each of their models may use every CPU core."""

@@ -1,0 +1,32 @@
+"""A worker's orders. A transport's thread fills it while the worker computes."""
+
+from collections import deque
+from collections.abc import Collection
+from threading import Condition
+
+from ..messages import Interrupt
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self._messages: deque[object] = deque()
+        self._changed = Condition()
+
+    def put(self, message: object) -> None:
+        with self._changed:
+            self._messages.append(message)
+            self._changed.notify()
+
+    def take(self) -> object:
+        with self._changed:
+            self._changed.wait_for(lambda: self._messages)
+            return self._messages.popleft()
+
+    def holds_interrupt(self, reasons: Collection[str], wait_s: float = 0.0) -> bool:
+        """Whether one is queued, or comes within `wait_s`. It stays queued."""
+
+        def found() -> bool:
+            return any(isinstance(m, Interrupt) and m.reason in reasons for m in self._messages)
+
+        with self._changed:
+            return self._changed.wait_for(found, wait_s)
