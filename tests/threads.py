@@ -1,0 +1,85 @@
+"""Real workers on threads: the same loop and models, without importing torch for each test."""
+
+import random
+import time
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
+from unittest.mock import patch
+
+from dsi_core.live.engine import Engine
+from dsi_core.live.messages import Describe, Drafted, Load, Verified
+from dsi_core.live.request import Setup
+from dsi_core.live.worker.inbox import Inbox
+from dsi_core.live.worker.loop import Worker
+
+_LOADING = Lock()  # Loading changes process-wide state in torch.
+
+
+class ThreadWorker(Worker):
+    def serve(self):
+        with suppress(SystemExit):
+            super().serve()
+
+    def _obey(self, order):
+        if order is None:
+            raise SystemExit
+        if isinstance(order, Describe | Load):
+            with _LOADING:
+                return super()._obey(order)
+        return super()._obey(order)
+
+
+class ThreadTransport:
+    reserved_cores = 1
+
+    def __init__(self):
+        self.inboxes, self.arrived = {}, SimpleQueue()
+        self.max_delay_s = 0
+        self.tamper = lambda worker, report: report
+
+    def start(self, workers):
+        for worker in workers:
+            inbox = self.inboxes[worker] = Inbox()
+            serve = ThreadWorker(inbox, self._sender(worker, inbox)).serve
+            Thread(target=serve, daemon=True).start()
+
+    def _sender(self, worker, inbox):
+        delays = random.Random(worker)
+
+        def send(report):
+            if isinstance(report, Drafted | Verified):
+                time.sleep(delays.uniform(0, self.max_delay_s))
+                report = self.tamper(worker, report)
+            self.arrived.put((inbox, worker, report))
+
+        return send
+
+    def send(self, worker, message):
+        self.inboxes[worker].put(message)
+
+    def receive(self, timeout_s):
+        try:
+            inbox, worker, report = self.arrived.get(timeout=timeout_s)
+        except Empty:
+            return []
+        return [(worker, report)] if self.inboxes.get(worker) is inbox else []
+
+    def node(self, worker):
+        return ""
+
+    def kill(self, worker):
+        if inbox := self.inboxes.pop(worker, None):
+            inbox.put(None)
+
+    def close(self):
+        for worker in list(self.inboxes):
+            self.kill(worker)
+
+
+@contextmanager
+def threaded_engine(target, drafter, servers=2, **setup):
+    with patch("dsi_core.live.engine.open_transport", return_value=ThreadTransport()):
+        engine = Engine(Setup(target=target, drafter=drafter, servers=servers, devices=["cpu"], **setup))
+    with engine:
+        yield engine
