@@ -45,7 +45,7 @@ def reason(scenario: Scenario, comparison: Comparison) -> str:
         return ""
     costs = ", ".join(latency_costs(profile))
     if costs and _loses(totals_ms[Algorithm.DSI], totals_ms[Algorithm.PLAIN]):
-        return f"Without the real costs ({costs}), DSI is never slower than Plain."
+        return f"The real costs ({costs}) put DSI behind Plain, which never happens without them."
     if scenario.tokens == 1:
         return "A single token takes one pass, so there is nothing to draft."
     if scenario.acceptance == 0:

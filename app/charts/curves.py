@@ -27,7 +27,7 @@ def curves_chart(curves: Curves, x_title: str, formula: str) -> go.Figure:
             "name": "Limit",
             "x": x,
             "y": [curves.limit] * len(x),
-            "line": {"color": LIMIT_COLOUR, "dash": "longdash", "width": 2},
+            "line": {"color": LIMIT_COLOUR, "dash": "dash", "width": 2},
             "hovertemplate": "%{y:.3f}×",
         }
     )

@@ -104,8 +104,8 @@ def _map(cells: Fields, value_text: str, scenario: Scenario) -> go.Figure:
     fixed = {"fixedrange": True, "showgrid": False, "zeroline": False}
     return figure(
         [heatmap, _preset_marks(), _own_mark(scenario, place)],
-        height=300,
-        margin={"l": 0, "r": 0, "t": 8, "b": 0},
+        height=310,
+        margin={"l": 0, "r": 0, "t": 24, "b": 0},
         xaxis=axis("Drafter latency / target latency", range=[0.005, 1.005], tickformat=".0%")
         | fixed,
         yaxis=axis("Acceptance", range=[-0.005, 1.005]) | fixed,

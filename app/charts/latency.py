@@ -75,7 +75,7 @@ def _statistics(comparison: Comparison) -> list[Fields]:
     limit = {
         "type": "scatter",
         "mode": "lines",
-        "name": "Mean limit",
+        "name": "Limit",
         "x": [comparison.limit_ms] * 2,
         "y": [-1, len(results)],
         "line": {"color": LIMIT_COLOUR, "dash": "dash", "width": 2},

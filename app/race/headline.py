@@ -9,8 +9,8 @@ from dsi_core.verdict import estimates_ms, latency_costs, reason, verdict
 from ..text import literal
 
 _PRIMER = (
-    "Ways to get the same text: **Plain** runs the target once a token, **SI** drafts and then "
-    "verifies, **DSI** drafts while it verifies, and **Planned DSI** times its passes."
+    "Four ways to the same text: **Plain** runs the large model for every token, **SI** drafts "
+    "and then verifies, **DSI** drafts while it verifies, and **Planned DSI** picks its moments."
 )
 
 

@@ -40,7 +40,7 @@ def _show_distribution(comparison: Comparison) -> None:
     rows = {
         algorithm: (
             "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
-            f"{result.mean_ms:,.1f} ± {result.ci95_ms:,.1f}",
+            f"{result.mean_ms:,.1f}\N{NO-BREAK SPACE}±{result.ci95_ms:,.1f}",
             f"{result.median_ms:,.1f}",
             f"{result.p95_ms:,.1f}",
         )
@@ -50,7 +50,7 @@ def _show_distribution(comparison: Comparison) -> None:
     show_table(("Expected (ms)", "Mean (ms)", "Median (ms)", "p95 (ms)"), rows)
     st.caption(
         f"Simulated runs: {comparison.runs:,}; ± is the mean's 95% confidence interval. "
-        f"The limit, with unlimited servers and no real costs, is {comparison.limit_ms:,.1f} ms."
+        f"The limit, with unlimited servers and no real costs, averages {comparison.limit_ms:,.1f} ms."
     )
 
 
@@ -64,7 +64,8 @@ def _show_usage(trace: Trace) -> None:
         rows[run.algorithm] = (cost, drafter, " ".join(servers), *lost)
     st.markdown("##### What the speed costs")
     show_table(
-        ("Server-s a token", "Drafter busy", "Each server busy", "Cancelled", "Wasted"), rows
+        ("Server-seconds per token", "Drafter busy", "Each server busy", "Cancelled", "Wasted"),
+        rows,
     )
     st.caption(
         f"This run, {trace.source}. Cancelled work was cut short; "

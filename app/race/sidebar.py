@@ -7,6 +7,7 @@ import streamlit as st
 from dsi_core import Algorithm, limits, links, load_preset
 from dsi_core.analysis.tuning import best_schedules
 from dsi_core.presets import presets
+from dsi_core.readers.limits import MAX_FILE_MB
 
 from .. import navigation, state
 from ..text import literal
@@ -35,6 +36,7 @@ def controls() -> str:
 
 
 def preset_picker() -> None:
+    edits.relabel_edited_preset()
     profile = state.scenario().profile
     current = links.preset_of(profile)
     # Once edited it is no longer selected, so that choosing it again restores it.
@@ -88,9 +90,7 @@ def servers_slider() -> None:
 def _origin() -> str:
     # The widget forgets its value on another page, where the pair may well have changed.
     if "origin" not in st.session_state:
-        profile = state.scenario().profile
-        is_preset = links.preset_of(profile) != links.CUSTOM
-        st.session_state["origin"] = PAPER if is_preset else OWN
+        st.session_state["origin"] = _origin_of_pair()
     chosen = st.segmented_control(
         "Model pair",
         (PAPER, HARDWARE, OWN),
@@ -100,6 +100,14 @@ def _origin() -> str:
         help="One of the paper's pairs, an estimate for your GPUs, or your own numbers.",
     )
     return str(chosen)
+
+
+def _origin_of_pair() -> str:
+    if links.preset_of(state.scenario().profile) != links.CUSTOM:
+        return PAPER
+    from . import deployment
+
+    return HARDWARE if deployment.is_in_use(deployment.current()) else OWN
 
 
 def _short_name(preset_id: str) -> str:
@@ -116,6 +124,7 @@ def _upload() -> None:
     st.file_uploader(
         "Latencies, as a profile or a CSV",
         accept_multiple_files=True,
+        max_upload_size=MAX_FILE_MB,
         key="race-upload",
         on_change=edits.callback(_use_upload),
     )

@@ -101,8 +101,10 @@ def _show_panel(panel: heatmaps.Panel, grid: Sweep, scenario: Scenario) -> None:
 def _show_lookaheads(grid: Sweep, scenario: Scenario) -> None:
     is_si = state.option("best_lookahead") == Algorithm.SI
     algorithm = Algorithm.SI if is_si else Algorithm.DSI
+    is_moot = grid.servers == 1 and not is_si
+    note = "With one server, all are alike" if is_moot else "Drafts between passes"
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        st.markdown("**Best lookahead**  \n:small[:gray[Drafts between passes]]", width="content")
+        st.markdown(f"**Best lookahead**  \n:small[:gray[{note}]]", width="content")
         st.segmented_control(
             "Whose best lookahead",
             (Algorithm.DSI, Algorithm.SI),

@@ -6,7 +6,7 @@ from scenes import pair
 from streamlit.testing.v1 import AppTest
 
 from dsi_app.race.refinement import run_counts
-from dsi_core import Scenario, compare, load_preset, simulate
+from dsi_core import Scenario, compare, links, load_preset, simulate
 
 
 def visit(**query):
@@ -65,6 +65,16 @@ def test_editing_a_published_latency_relabels_it_until_the_preset_is_chosen_agai
     assert "A100" not in words(app)
     app = settled(app.selectbox(key="preset").set_value("vicuna-7b-cnn-dm"))
     assert scenario(app).profile == load_preset("vicuna-7b-cnn-dm")
+
+
+def test_a_link_that_changes_a_published_latency_relabels_it():
+    assert "Latencies entered" in words(visit(target_ms=40))
+
+
+def test_an_estimate_is_labelled_and_its_link_reopens_the_hardware_settings():
+    app = settled(visit().button_group(key="origin").set_value("Hardware"))
+    assert "Latencies estimated" in words(app)
+    assert visit(**links.to_query(scenario(app))).session_state["origin"] == "Hardware"
 
 
 def test_editing_acceptance_relabels_it_alone():
