@@ -7,8 +7,8 @@ from .. import limits
 from ..errors import InputError
 from ..profile import Profile
 from .acceptance import Acceptance
-from .reading import Reading, read, read_paths
-from .runs import ROLES, Run, pool_requests
+from .reading import Reading, read_all, read_paths
+from .runs import Run, pool_requests
 
 _HOW_TO_CHOOSE = (
     "`dsi profile show FILE...` numbers the runs, and with `--target N --drafter N --out "
@@ -24,7 +24,7 @@ def load_profile(paths: Sequence[Path]) -> tuple[Profile, list[str]]:
 
 def parse_profile(files: Sequence[tuple[str, bytes]]) -> tuple[Profile, list[str]]:
     """`load_profile` for (name, content) pairs, such as uploads."""
-    return pair([read(name, content) for name, content in files])
+    return pair(read_all([name for name, _ in files], (content for _, content in files)))
 
 
 def pair(
@@ -114,15 +114,31 @@ def build_profile(
     )
 
 
-def _evident_pair(runs: Sequence[Run], readings: Sequence[Reading]) -> tuple[Run, Run]:
+def likeliest_pair(
+    runs: Sequence[Run], readings: Sequence[Reading]
+) -> tuple[Run | None, Run | None]:
+    """A place to start for a user who can then choose: the slowest model and the fastest."""
     models = best_of_each_model(runs)
+    if len(models) == 1:
+        return (None, models[0]) if models[0].role == "drafter" else (models[0], None)
+    return _stated_pair(models, readings) or (models[0], models[-1])
+
+
+def _stated_pair(models: Sequence[Run], readings: Sequence[Reading]) -> tuple[Run, Run] | None:
+    """The two that are marked with roles, or the only two, or the two that a server's log names."""
     marked = [run for run in models if run.role]
-    # A server's log names the pair that it ran.
     logged = {name for r in readings for a in r.acceptances for name in (a.target, a.drafter)}
     named = [run for run in models if run.name and run.name in logged]
-    for shortlist in (marked, models, named):
-        if len(shortlist) == 2 and shortlist[0].role != ROLES[1] and shortlist[1].role != ROLES[0]:
-            return shortlist[0], shortlist[1]
+    for two in (marked, models, named):
+        if len(two) == 2 and two[0].role != "drafter" and two[1].role != "target":
+            return two[0], two[1]
+    return None
+
+
+def _evident_pair(runs: Sequence[Run], readings: Sequence[Reading]) -> tuple[Run, Run]:
+    models = best_of_each_model(runs)
+    if stated := _stated_pair(models, readings):
+        return stated
     names = ", ".join(run.name or run.file for run in models[:_MAX_NAMED_MODELS])
     if len(models) < 2:
         found = f"only one model ({names})" if models else "no model"

@@ -1,7 +1,8 @@
 """The one way in: a file's bytes to the numbers and names in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from ..errors import InputError
@@ -19,6 +20,7 @@ from .runs import Run, pool_requests
 _ZIP = b"PK\x03\x04"
 _MAX_HEADING_CHARACTERS = 2**14
 _MAX_LISTED_REFUSALS = 5
+_MAX_FILE_NAME_CHARACTERS = 150
 _UNKNOWN = (
     "No per-token latency or acceptance was found in it. Give the results of vLLM, SGLang, "
     "llama-bench, GenAI-Perf, AIPerf, GuideLLM, LLMPerf, optimum-benchmark or Ollama, a server's "
@@ -44,8 +46,24 @@ class Reading:
 
 
 def read_paths(paths: Sequence[Path], answers: Answers | None = None) -> list[Reading]:
-    limits.check(len(paths), limits.MAX_FILES, "files at once", "Give fewer.")
-    return [read(path.name, _content(path), answers) for path in paths]
+    return read_all([path.name for path in paths], map(_content, paths), answers)
+
+
+def read_all(
+    names: Sequence[str], contents: Iterable[bytes], answers: Answers | None = None
+) -> list[Reading]:
+    limits.check(len(names), limits.MAX_FILES, "files at once", "Give fewer.")
+    readings: list[Reading] = []
+    for name, content in zip(names, contents, strict=True):
+        readings.append(read(distinct_name(name, [r.file for r in readings]), content, answers))
+    return readings
+
+
+def distinct_name(name: str, taken: Collection[str]) -> str:
+    """Some tools give every result the same file name, and name no model inside."""
+    name = clean_name(name)[:_MAX_FILE_NAME_CHARACTERS].strip()
+    spellings = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    return next(spelling for spelling in spellings if spelling not in taken)
 
 
 def read(name: str, content: bytes, answers: Answers | None = None) -> Reading:

@@ -137,7 +137,7 @@ class _Reader:
         first = [row for row in [next(rows, None)] if row and not _is_units_row(row[1])]
         short_row = None
         for number, cells in chain(first, rows):
-            if cells[0][:1] == "#" and not any(cells[1:]) or cells == table.header:
+            if (cells[0][:1] == "#" and not any(cells[1:])) or cells == table.header:
                 continue
             short_row = number if len(cells) < width else None
             if short_row is not None:

@@ -1,0 +1,129 @@
+"""`dsi profile show`: what benchmark files, logs and tables hold."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError, quoted
+from ..readers.questions import CHOICES, Answers, Topic
+from .options import Json
+from .output import print_json, print_table, printable, write_file
+
+if TYPE_CHECKING:
+    from ..readers.acceptance import Acceptance
+    from ..readers.reading import Reading
+    from ..readers.runs import Run
+
+_ASCII_SPELLINGS = {"us": "µs", "tok/s": "tokens/s"}
+
+
+def show(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recognised by content.")],
+    unit: Annotated[
+        str | None,
+        typer.Option(metavar="ms|s|us|ns|tokens/s", help="For latencies that state no unit."),
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="point|comma", help="For numbers such as 1,234.")
+    ] = None,
+    draft_length: Annotated[
+        int | None, typer.Option(metavar="K", help="For acceptance that states no draft length.")
+    ] = None,
+    target: Annotated[int | None, typer.Option(metavar="N", help="The run to save.")] = None,
+    drafter: Annotated[int | None, typer.Option(metavar="N", help="The run to save.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a profile.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List every run in benchmark results, server logs and tables, and the fields read."""
+    from ..readers.pairing import pair, settle_acceptance
+    from ..readers.reading import read_paths
+
+    answers = Answers(_answer("unit", unit), _answer("decimal", decimal))
+    readings = [found.with_draft_length(draft_length) for found in read_paths(files, answers)]
+    runs = [run for reading in readings for run in reading.runs]
+    chosen = _chosen(runs, target, drafter, out)
+    evidence, about_acceptance = settle_acceptance(readings, chosen[1] if chosen else None)
+    acceptance = evidence.probability if evidence else None
+    warnings = [note for reading in readings for note in reading.notes]
+    warnings += [*(warning for run in runs for warning in run.warnings), *about_acceptance]
+    if out is not None:
+        profile, about_pair = pair(readings, chosen)
+        write_file(out, profile.to_json())
+        acceptance, warnings = profile.acceptance, warnings + about_pair
+    warnings = list(dict.fromkeys(warnings))
+    for warning in warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    if not as_json:
+        _print_readings(readings)
+        return
+    print_json(
+        {
+            "models": [_run_fields(run) for run in runs],
+            "acceptance": acceptance,
+            "acceptance_evidence": [_evidence_fields(a) for r in readings for a in r.acceptances],
+            "warnings": warnings,
+        }
+    )
+
+
+def _answer(topic: Topic, given: str | None) -> str | None:
+    answer = given and _ASCII_SPELLINGS.get(given.lower(), given.lower())
+    if answer is not None and answer not in CHOICES[topic]:
+        raise InputError(f"--{topic} is {quoted(given)}. Choose: {', '.join(CHOICES[topic])}.")
+    return answer
+
+
+def _chosen(
+    runs: Sequence["Run"], target: int | None, drafter: int | None, out: Path | None
+) -> "tuple[Run, Run] | None":
+    if target is None and drafter is None:
+        return None
+    if target is None or drafter is None or out is None:
+        raise InputError("To save a pair of runs, give all of --target, --drafter and --out.")
+    for flag, number in (("--target", target), ("--drafter", drafter)):
+        if not 1 <= number <= len(runs):
+            raise InputError(f"{flag} is {number}. Choose one of the {len(runs)} runs, from 1.")
+    return runs[target - 1], runs[drafter - 1]
+
+
+def _run_fields(run: "Run") -> dict[str, object]:
+    return {
+        "name": run.name or None,
+        "tpot_ms": run.tpot.ms,
+        "ttft_ms": run.ttft.ms if run.ttft else None,
+        "concurrency": run.concurrency,
+        "speculation_on": run.is_speculative,
+        "setting": run.setting,
+        "file": run.file,
+        "fields": {"tpot_ms": run.tpot.field, "ttft_ms": run.ttft.field if run.ttft else None},
+    }
+
+
+def _evidence_fields(evidence: "Acceptance") -> dict[str, object]:
+    reported = ("accepted", "drafted", "accepted_over_drafted", "acceptance_length", "draft_length")
+    return {name: getattr(evidence, name) for name in (*reported, "probability", "file", "field")}
+
+
+def _print_readings(readings: Sequence["Reading"]) -> None:
+    number = 0
+    for reading in readings:
+        title = f"{reading.file}: {reading.format}"
+        rows = [
+            (
+                number := number + 1,
+                run.label,
+                f"{run.tpot.ms:,.3f}",
+                f"{run.ttft.ms:,.1f}" if run.ttft else "-",
+                "; ".join(figure.field for figure in (run.tpot, run.ttft) if figure),
+            )
+            for run in reading.runs
+        ]
+        if rows:
+            print_table(title, ("Run", "Model", "TPOT ms", "TTFT ms", "Read from"), rows)
+        else:
+            print(title)
+        for evidence in reading.acceptances:
+            print(printable(f"Acceptance: {evidence.summary}\n  from {evidence.field}"))
