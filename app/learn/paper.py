@@ -49,6 +49,15 @@ def _row(preset: Preset) -> Row:
     return Row(preset, scenario, schedules, total_ms(si) / total_ms(dsi), total_ms(si) / limit_ms)
 
 
+def markdown_table() -> str:
+    lines = [
+        f"| {row.preset.profile.name} | {row.preset.published_dsi_over_si:.2f}× "
+        f"| {row.recomputed:.2f}× | {row.limit:.2f}× |"
+        for row in rows().values()
+    ]
+    return "\n".join(["| Pair, data | Published | Recomputed | Limit |", "|:-|-:|-:|-:|", *lines])
+
+
 def explanation() -> str:
     table = rows().values()
     published = [row.preset.published_dsi_over_si for row in table]

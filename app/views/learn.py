@@ -11,7 +11,6 @@ from ..learn.findings import FINDINGS
 from ..learn.lesson import Knob, lesson
 from ..learn.scenes import stage
 from ..player.component import timeline
-from ..race.results import show_table
 
 
 def render() -> None:
@@ -69,19 +68,9 @@ def _buttons(number: int, scenario: Scenario) -> None:
 
 
 def _paper_table() -> None:
-    rows = [
-        (
-            row.preset.profile.name,
-            f"{row.preset.published_dsi_over_si:.2f}×",
-            f"{row.recomputed:.2f}×",
-            f"{row.limit:.2f}×",
-        )
-        for row in paper.rows().values()
-    ]
     st.markdown("##### DSI's speed-up over SI")
     table, comment = st.columns([3, 2], gap="medium")
-    with table:
-        show_table(("Published", "Recomputed", "Limit"), rows)
+    table.markdown(paper.markdown_table())
     comment.markdown(paper.explanation())
     comment.caption(
         "Recomputed and Limit are exact expectations from the published inputs, for "

@@ -10,7 +10,7 @@ const HEADROOM = 6;
 const OVERHANG = 8;
 
 export class Lanes {
-  #drawnMs = null;
+  #drawnMs = Infinity;
 
   constructor(surface, pen, run) {
     Object.assign(this, { surface, pen, run });
@@ -20,34 +20,28 @@ export class Lanes {
   /** With `onlyTimeMoved`, it repaints just the slice that time has changed, however long the run. */
   draw(transport, inspected, onlyTimeMoved) {
     const { surface, run } = this;
-    const { context } = surface;
     const scale = timeScale(transport, surface);
     const timeMs = Math.min(transport.timeMs, run.elapsedMs);
     let [left, right] = [0, surface.width];
-    if (onlyTimeMoved && this.#drawnMs !== null && timeMs >= this.#drawnMs) {
+    if (onlyTimeMoved && timeMs >= this.#drawnMs) {
       if (timeMs === this.#drawnMs) return;
-      const snap = (x) => Math.round(clamp(x, 0, surface.width) * surface.scale) / surface.scale;
-      left = snap(scale.x(run.horizonMs(this.#drawnMs)) - OVERHANG);
-      if (timeMs < run.elapsedMs) right = snap(scale.x(timeMs) + OVERHANG);
+      left = Math.max(scale.x(run.horizonMs(this.#drawnMs)) - OVERHANG, 0);
+      if (timeMs < run.elapsedMs) right = Math.min(scale.x(timeMs) + OVERHANG, right);
     }
     this.#drawnMs = timeMs;
     const slice = [scale.timeAt(left - OVERHANG), Math.min(scale.timeAt(right + OVERHANG), timeMs)];
-    context.save();
-    context.beginPath();
-    context.rect(left, 0, right - left, surface.height);
-    context.clip();
-    surface.clear();
-    for (const tickMs of ticks(transport, surface)) {
-      surface.fill(surface.ink, 0.07, Math.round(scale.x(tickMs)), HEADROOM, 1, surface.height);
-    }
-    surface.font(clamp(this.laneHeight * 0.55, 10, 12));
-    this.numberWidth = context.measureText(`${run.reach}`).width;
-    run.shownLanes.forEach((lane, row) =>
-      this.#drawLane(lane, row, scale, slice, timeMs, inspected),
-    );
-    this.#drawRejections(scale, slice);
-    if (run.finished && timeMs >= run.elapsedMs) this.#drawFinish(scale.x(timeMs));
-    context.restore();
+    surface.repaint(left, right, () => {
+      for (const tickMs of ticks(transport, surface)) {
+        surface.fill(surface.ink, 0.07, Math.round(scale.x(tickMs)), HEADROOM, 1, surface.height);
+      }
+      surface.font(clamp(this.laneHeight * 0.55, 10, 12));
+      this.numberWidth = surface.context.measureText(`${run.reach}`).width;
+      run.shownLanes.forEach((lane, row) =>
+        this.#drawLane(lane, row, scale, slice, timeMs, inspected),
+      );
+      this.#drawRejections(scale, slice);
+      if (run.finished && timeMs >= run.elapsedMs) this.#drawFinish(scale.x(timeMs));
+    });
   }
 
   spanAt(transport, [across, down]) {
@@ -69,6 +63,7 @@ export class Lanes {
       const span = spans[index];
       const left = Math.max(scale.x(span.startMs), -OVERHANG);
       const right = Math.min(scale.x(Math.min(span.endMs, timeMs)), surface.width + OVERHANG);
+      if (!inspected && Math.round(left) === Math.round(right)) continue;
       const mark =
         span.kind === "prompt" ? "prompt" : span.settledMs > timeMs ? "pending" : span.outcome;
       const emphasis = inspected ? (inspected.spans.has(span) ? "lit" : "faded") : "";

@@ -1,7 +1,6 @@
 // The clock that all runs share.
 
-import { formatMs } from "./words.js";
-
+const EXACT = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
 const TICK_SPACING = 80;
 /** Units left free at the right of every plot, for the last finish line. */
 const END_MARGIN = 8;
@@ -30,11 +29,14 @@ export function drawRuler(surface, transport) {
   surface.clear();
   surface.font(11, 400);
   surface.fill(ink, 0.2, 0, height - 1, width, 1);
+  let freeFrom = -Infinity;
   for (const timeMs of ticks(transport, surface)) {
     const x = Math.round(scale.x(timeMs));
-    const label = formatMs(timeMs);
+    const label = `${EXACT.format(timeMs)} ms`;
     surface.fill(ink, 0.35, x, height - 13, 1, 12);
-    if (x + context.measureText(label).width + 4 < width)
-      surface.write(label, ink, 0.7, x + 4, height - 10, "left");
+    const right = x + 4 + context.measureText(label).width;
+    if (x < freeFrom || right > width) continue;
+    surface.write(label, ink, 0.7, x + 4, height - 10, "left");
+    freeFrom = right;
   }
 }

@@ -10,7 +10,7 @@ const FRONTIER_SHARE = 0.7;
 const LONGEST_LABEL = 24;
 
 export class Strip {
-  #drawn = "";
+  #drawn = {};
   #offset = 0;
   #stretch = 1;
 
@@ -25,49 +25,66 @@ export class Strip {
     }
   }
 
+  /** With `onlyTimeMoved`, it repaints just the cells between the old text and the new. */
   draw(transport, { committed, drafted, dropped }, inspected, onlyTimeMoved) {
-    const { surface, pen, race, run, edges } = this;
+    const { surface, race, run } = this;
     this.#place(transport);
-    const state = [committed, drafted.length, this.#offset].join();
-    if (onlyTimeMoved && state === this.#drawn) return;
-    this.#drawn = state;
     const ahead = new Map([
       ...dropped.map((draft) => [draft.first, { kind: "dropped", text: draft.text }]),
       ...drafted.map((draft) => [draft.first, { kind: "drafted", text: draft.text }]),
     ]);
-    surface.clear();
-    surface.font(run.hasText || this.#stretch >= CELL.legible ? TEXT_PX : 10, 500);
-    const last = Math.min(this.#positionAt(surface.width), race.tokens);
-    for (let position = this.#positionAt(0); position <= last; position++) {
-      const left = edges[position - 1] * this.#stretch - this.#offset;
-      const right = edges[position] * this.#stretch - this.#offset;
-      const token = position <= committed ? run.commits[position - 1] : ahead.get(position);
-      const isLit = inspected && inspected.first <= position && position <= inspected.last;
-      const label =
-        right - left < 14
-          ? ""
-          : run.hasText
-            ? this.#fitted(token?.text ?? "", right - left)
-            : `${position}`;
-      const emphasis = isLit ? "lit" : inspected?.spans.size ? "faded" : "";
-      pen.draw(
-        token?.kind ?? "empty",
-        left,
-        right,
-        NOTCH_ROOM,
-        surface.height - NOTCH_ROOM - 1,
-        label,
-        emphasis,
-      );
-      if (race.pattern[position - 1] === "0" && run.algorithm !== "plain" && right - left > 4) {
-        pen.notch((left + right) / 2, 0, Math.min(3, (right - left) / 2));
-      }
+    const reach = Math.max(committed, drafted.at(-1)?.first ?? 0, dropped.at(-1)?.first ?? 0);
+    const before = this.#drawn;
+    this.#drawn = { committed, reach, drafts: drafted.length, offset: this.#offset };
+    let [left, right] = [0, surface.width];
+    if (onlyTimeMoved && before.offset === this.#offset) {
+      if (before.committed === committed && before.drafts === drafted.length) return;
+      left = Math.max(this.#edge(Math.min(before.committed, committed)) - 1, left);
+      right = Math.min(this.#edge(Math.min(Math.max(before.reach, reach), race.tokens)) + 1, right);
     }
+    surface.repaint(left, right, () => {
+      surface.font(run.hasText || this.#stretch >= CELL.legible ? TEXT_PX : 10, 500);
+      const last = Math.min(this.#positionAt(right + 1), race.tokens);
+      for (let position = this.#positionAt(left - 1) || 1; position <= last; position++) {
+        const token = position <= committed ? run.commits[position - 1] : ahead.get(position);
+        this.#drawCell(position, token, inspected);
+      }
+    });
   }
 
   positionAt([across]) {
     const position = this.#positionAt(across * this.surface.width);
     return position >= 1 && position <= this.race.tokens ? position : null;
+  }
+
+  #drawCell(position, token, inspected) {
+    const { surface, pen, race, run } = this;
+    const [left, right] = [this.#edge(position - 1), this.#edge(position)];
+    const room = right - left;
+    const isLit = inspected && inspected.first <= position && position <= inspected.last;
+    const emphasis = isLit ? "lit" : inspected?.spans.size ? "faded" : "";
+    const label = run.hasText
+      ? this.#fitted(token?.text ?? "", room)
+      : room < 14
+        ? ""
+        : `${position}`;
+    pen.draw(
+      token?.kind ?? "empty",
+      left,
+      right,
+      NOTCH_ROOM,
+      surface.height - NOTCH_ROOM - 1,
+      label,
+      emphasis,
+    );
+    if (race.pattern[position - 1] === "0" && run.algorithm !== "plain" && room > 4) {
+      pen.notch(left + room / 2, 0, Math.min(3, room / 2));
+    }
+  }
+
+  /** The x at which a position's cell ends. */
+  #edge(position) {
+    return this.edges[position] * this.#stretch - this.#offset;
   }
 
   #positionAt(x) {

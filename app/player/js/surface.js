@@ -1,5 +1,7 @@
 // A canvas measured in the player's own units, so that it is sharp on any screen and grows on a projector.
 
+import { clamp } from "./search.js";
+
 export const BASE_FONT_PX = 13;
 
 export class Surface {
@@ -37,6 +39,19 @@ export class Surface {
 
   clear() {
     this.context.clearRect(0, 0, this.width, this.height);
+  }
+
+  /** Clear from `left` to `right`, and let `paint` change nothing else. */
+  repaint(left, right, paint) {
+    const { context, scale, width } = this;
+    const [from, to] = [left, right].map((x) => Math.round(clamp(x, 0, width) * scale) / scale);
+    context.save();
+    context.beginPath();
+    context.rect(from, 0, to - from, this.height);
+    context.clip();
+    this.clear();
+    paint();
+    context.restore();
   }
 
   fill(colour, opacity, x, y, width, height) {

@@ -4,6 +4,7 @@ const FOUR_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 })
 const ONE_DECIMAL = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
 export function formatMs(ms) {
+  if (ms >= 100_000) return `${ONE_DECIMAL.format(ms / 1000)} s`;
   return `${(ms < 10 ? FOUR_DIGITS : ONE_DECIMAL).format(ms)} ms`;
 }
 

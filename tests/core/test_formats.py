@@ -1,0 +1,52 @@
+"""Files and links of version 1 must open for ever. Never edit a sample: add a newer one."""
+
+import json
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from scenes import DATA
+
+from dsi_core import Profile, Trace, links, simulate
+
+SAMPLES = DATA / "formats"
+LINKS = [
+    dict(parse_qsl(urlsplit(line).query, keep_blank_values=True))
+    for line in (SAMPLES / "link-v1.txt").read_text().splitlines()
+]
+RACES = [
+    ("110110101111111100001111", [774, 547.566667, 435.8, 423.933334]),
+    ("110011110111100010011011001010", [999, 607, 480.4, 492.9]),
+    ("11101111", [56, 34, 21, 20]),
+]
+
+
+def holds(opened, saved):
+    """Whether all that was saved is there. A later release may have more fields."""
+    if isinstance(saved, dict):
+        return all(holds(opened[name], value) for name, value in saved.items())
+    if isinstance(saved, list):
+        return all(holds(*pair) for pair in zip(opened, saved, strict=True))
+    return opened == saved
+
+
+@pytest.mark.parametrize(("record", "name"), [(Profile, "profile"), (Trace, "trace")])
+def test_a_file_of_version_1_opens_whole(record, name):
+    text = (SAMPLES / f"{name}-v1.json").read_text()
+    saved = json.loads(text)
+    assert (saved.pop("format"), saved.pop("version")) == (f"dsi-{name}", 1)
+    assert holds(record.from_json(text).model_dump(mode="json"), saved)
+
+
+@pytest.mark.parametrize(("query", "race"), list(zip(LINKS, RACES, strict=True)))
+def test_a_link_of_version_1_opens_the_same_race(query, race):
+    scenario, problems = links.from_query(query)
+    assert not problems
+    trace, (pattern, totals_ms) = simulate(scenario), race
+    assert trace.pattern == pattern
+    assert [run.elapsed_ms for run in trace.runs] == pytest.approx(totals_ms, abs=1e-5)
+
+
+def test_every_link_parameter_has_a_sample_and_a_place_in_the_manual():
+    assert set().union(*LINKS) == links.PARAMETERS
+    manual = (DATA.parents[1] / "docs" / "formats.md").read_text(encoding="utf-8")
+    assert not [name for name in links.PARAMETERS if f"`{name}`" not in manual]
