@@ -80,6 +80,8 @@ class ThreadTransport:
 @contextmanager
 def threaded_engine(target, drafter, servers=2, **setup):
     with patch("dsi_core.live.engine.open_transport", return_value=ThreadTransport()):
-        engine = Engine(Setup(target=target, drafter=drafter, servers=servers, devices=["cpu"], **setup))
+        engine = Engine(
+            Setup(target=target, drafter=drafter, servers=servers, devices=["cpu"], **setup)
+        )
     with engine:
         yield engine

@@ -16,13 +16,17 @@ ARCHITECTURES = {
 CHAT_TEMPLATE = "{% for m in messages %}<{{ m.role }}>{{ m.content }}{% endfor %}<reply>"
 
 
-def save(folder, architecture="llama", seed=0, noise=0.0, rows=256, swap=False, edit=None, **config):
+def save(
+    folder, architecture="llama", seed=0, noise=0.0, rows=256, swap=False, edit=None, **config
+):
     """The same seed with some `noise` gives a drafter that is often right, and often not."""
     defaults = {"max_position_embeddings": 512, "initializer_range": 0.3, "vocab_size": 272}
     no_ids = {"bos_token_id": 0, "eos_token_id": None, "pad_token_id": None}
     settings = defaults | no_ids | {"tie_word_embeddings": False} | ARCHITECTURES[architecture]
     torch.manual_seed(seed)
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **settings | config))
+    model = AutoModelForCausalLM.from_config(
+        AutoConfig.for_model(architecture, **settings | config)
+    )
     model.resize_token_embeddings(rows, mean_resizing=False)
     with torch.no_grad():
         for parameter in model.parameters():

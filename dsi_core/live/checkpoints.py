@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -57,12 +57,14 @@ def local_folder(model: str) -> Path | None:
     return Path(str(config)).parent if is_here else None
 
 
-def pending_download(model: str) -> Download | None:
-    """Asks the hub for sizes, unless the model is here."""
+def pending_downloads(models: Iterable[str]) -> list[Download]:
+    """Asks the hub for the sizes of those that are not here."""
+    return [_pending_download(model) for model in dict.fromkeys(models) if not local_folder(model)]
+
+
+def _pending_download(model: str) -> Download:
     import huggingface_hub as hub
 
-    if local_folder(model):
-        return None
     try:
         files = [file.rfilename for file in hub.model_info(model, timeout=20).siblings or ()]
         wanted = [f for f in files if "/" not in f and any(fnmatch(f, kind) for kind in _WANTED)]
@@ -115,7 +117,7 @@ def download(pending: Download, on_bytes: Callable[[int], None] = lambda _: None
 
 def fetch(model: str) -> Path:
     """The model's folder, downloaded if need be: a worker on another machine has its own cache."""
-    if pending := pending_download(model):
+    for pending in pending_downloads([model]):
         download(pending)
     folder = local_folder(model)
     if folder is None:
@@ -135,7 +137,7 @@ def _is_complete(folder: Path) -> bool:
 def _unknown(model: str, error: BaseException | None = None) -> InputError:
     detail = f" ({_first_line(error)})" if error else ""
     return InputError(
-        f"{quoted(model)} is neither a folder nor a model that the Hugging Face hub gives us{detail}. "
+        f"{quoted(model)} is not a folder, and the Hugging Face hub does not serve it{detail}. "
         "Check the name and the connection; a gated model needs `hf auth login`."
     )
 

@@ -11,7 +11,6 @@ from ..recorder import lane_name
 from ..schedule import Schedule
 from ..scheduling.commands import DRAFTER
 from ..trace import Lane, Run
-
 from .driver import Generation, LiveRun
 from .local import LocalTransport
 from .messages import Begin, Describe, Encode, Encoded, Load, Loaded, Machine, ModelFacts, Survey
@@ -21,14 +20,13 @@ from .pool import Pool
 from .request import Request, Sampling, Setup
 from .transport import Transport
 
-INSTALL_LIVE = (
-    "Live mode needs torch and transformers. In the project's folder, run "
-    "pip install '.[live]', then start again."
-)
 
-
-def live_is_installed() -> bool:
-    return all(find_spec(package) for package in ("torch", "transformers"))
+def require_live() -> None:
+    if not all(find_spec(package) for package in ("torch", "transformers")):
+        raise InputError(
+            "Real models need torch and transformers. In the project's folder, run "
+            "pip install '.[live]', then start again."
+        )
 
 
 def open_transport(ray_address: str | None, workers: int) -> Transport:
@@ -48,8 +46,7 @@ class Engine:
     drafter: ModelFacts
 
     def __init__(self, setup: Setup, ray_address: str | None = None) -> None:
-        if not live_is_installed():
-            raise InputError(INSTALL_LIVE)
+        require_live()
         self.setup = setup
         self.pool = Pool(open_transport(ray_address, setup.servers + 1))
         self.seats: dict[int, Seat] = {}

@@ -12,8 +12,9 @@ import numpy as np
 
 from .. import limits
 from ..assets import asset_path
-from ..errors import InputError
+from ..errors import InputError, quoted
 from ..profile import ModelLatency, Profile
+from ..readers.decoding import decode
 from ..schedule import Algorithm, Schedule
 from ..scheduling.commands import DRAFTER
 from ..simulation.patterns import pattern_text
@@ -24,6 +25,7 @@ from .request import Request, Sampling
 
 SHORT_PROMPTS = 2
 SHORT_TOKENS = 16
+_MOST_PROMPTS = 100
 _WIDTHS = (2, 3, 4, 6, 8, 12, 16, 24)
 _DRAFTER_SAMPLES = 8
 _JITTER_QUANTILES = (np.arange(12) + 0.5) / 12
@@ -32,6 +34,26 @@ _FORCED_POSITIONS_PER_PASS = 64
 
 def built_in_prompts() -> list[str]:
     prompts: list[str] = json.loads(asset_path("prompts.json").read_bytes())
+    return prompts
+
+
+def read_prompts(data: bytes) -> list[str]:
+    """A JSON list of strings, or else one prompt on each line."""
+    text, _ = decode(data)
+    try:
+        prompts = json.loads(text)
+    except (ValueError, RecursionError):
+        prompts = None
+    if not isinstance(prompts, list):
+        prompts = [line.strip() for line in text.splitlines() if line.strip()]
+    if not 1 <= len(prompts) <= _MOST_PROMPTS:
+        raise InputError(f"There are {len(prompts)} prompts. Give from 1 to {_MOST_PROMPTS}.")
+    for number, prompt in enumerate(prompts, start=1):
+        if not isinstance(prompt, str) or len(prompt) > limits.MAX_PROMPT_CHARACTERS:
+            raise InputError(
+                f"Prompt {number} is {quoted(prompt)}: it must be text of at most "
+                f"{limits.MAX_PROMPT_CHARACTERS:,} characters."
+            )
     return prompts
 
 
@@ -87,8 +109,6 @@ def measure(
         drafter.first_ms.append(_pass_ms(engine, DRAFTER, VerifyJob([], 1)))
         _time_passes(engine, DRAFTER, filler, [1] * _DRAFTER_SAMPLES, drafter)
         pattern += acceptance_pattern(engine, prompt, generation.token_ids, request.sampling)
-    if not pattern:
-        raise InputError("There is no prompt to measure on. Give at least one.")
     prompt_tokens = round(fmean(prompt_lengths))
     target_latency = target.latency(engine.setup.target, prompt_tokens)
     drafter_latency = drafter.latency(engine.setup.drafter, prompt_tokens)

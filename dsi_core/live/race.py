@@ -99,6 +99,31 @@ class Race:
         )
         return f"Identical output: {names} gave {reference.label}’s tokens, {extent}."
 
+    def table(self) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+        """A header, and a row for each algorithm: its time beside the simulator's prediction."""
+        rows: list[tuple[str, ...]] = []
+        for algorithm, generation in self.generations.items():
+            run, predicted_ms = generation.run, self.predicted_ms.get(algorithm)
+            rows.append(
+                (
+                    algorithm.label,
+                    f"{run.elapsed_ms:,.0f}",
+                    f"{predicted_ms:,.0f}" if predicted_ms else "–",
+                    f"{predicted_ms / run.elapsed_ms - 1:+.0%}" if predicted_ms else "–",
+                    f"{len(generation.token_ids)}, {generation.finish_reason.replace('_', ' ')}",
+                    run.schedule.describe(),
+                )
+            )
+        header = (
+            "",
+            f"{self.source.title()} ms",
+            "Simulated ms",
+            "Error",
+            "Tokens, end",
+            "Schedule",
+        )
+        return header, rows
+
     def predict(self, scenario: Scenario, algorithms: list[Algorithm]) -> None:
         """Simulate each schedule as it ran, on this text's acceptance pattern."""
         right = [mark == "1" for mark in self.pattern]

@@ -48,3 +48,8 @@ class Request(Validated):
     stop: tuple[Annotated[str, Field(min_length=1, max_length=200)], ...] = Field((), max_length=16)
     all_cores: bool = False
     """Plain and SI never overlap work, so each of their models may use every CPU core."""
+
+
+def split_list(text: str) -> list[str]:
+    """A typed, comma-separated list."""
+    return [item.strip() for item in text.split(",") if item.strip()]

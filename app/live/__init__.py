@@ -1,0 +1,1 @@
+"""Live runs in the app. The engine itself is in another process."""

@@ -1,0 +1,61 @@
+"""A finished live race: its verdict, the equality check, and the simulator's prediction."""
+
+import streamlit as st
+
+from dsi_core import Profile
+from dsi_core.live.race import Race
+from dsi_core.verdict import verdict
+
+from .. import state
+from ..race import results
+from ..text import literal
+
+_WHAT_IF_SERVERS = 7
+
+
+def show(race: Race) -> None:
+    st.subheader(verdict(race.finished_ms) if race.finished_ms else "Stopped.", anchor=False)
+    stopped = ":orange-badge[Stopped early] " if race.was_stopped else ""
+    st.markdown(f":blue-badge[One run, {race.source}] {stopped}:small[{literal(race.title)}]")
+    if race.divergence:
+        st.warning(literal(race.equality_check()), icon=":material/difference:")
+    elif len(race.generations) > 1:
+        st.success(literal(race.equality_check()), icon=":material/check_circle:")
+    else:
+        st.info(literal(race.equality_check()))
+    if race.source == "measured":
+        for text in dict.fromkeys(generation.text for generation in race.generations.values()):
+            show_text(text)
+    for note in race.notes:
+        st.caption(literal(note))
+    results.show_trace(race.trace(), key="live")
+    st.markdown("##### Did the simulator predict it?")
+    header, rows = race.table()
+    results.show_table(header[1:], rows)
+    if race.predicted_ms and race.profile:
+        st.caption("From latencies known before the run, and where the drafter was right in it.")
+        st.button(
+            f"Simulate this run with {_WHAT_IF_SERVERS} servers",
+            icon=":material/dns:",
+            on_click=lambda: state.attempt(lambda: _what_if(race.profile, race.pattern)),
+        )
+    else:
+        st.caption("A prediction needs a measured pair and one whole text, with no worker lost.")
+
+
+def show_text(text: str) -> None:
+    with st.container(border=True):
+        st.text(text or "…")
+
+
+def _what_if(profile: Profile | None, pattern: str) -> None:
+    assert profile is not None
+    state.update(
+        profile=profile.replace(pattern=pattern, acceptance=pattern.count("1") / len(pattern)),
+        tokens=len(pattern),
+        servers=_WHAT_IF_SERVERS,
+        lookahead=None,
+        reject=None,
+        flips=(),
+    )
+    st.session_state["mode"] = "Simulated"

@@ -1,0 +1,145 @@
+"""Workers that die, hang or raise, on real processes."""
+
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+import tiny
+from scenes import pair
+from threads import threaded_engine
+
+from dsi_core import Algorithm, Scenario
+from dsi_core.errors import EngineError
+from dsi_core.live.emulation import emulate
+from dsi_core.live.jobs import EmulateJob, Ended, RaceJob
+from dsi_core.live.line import Line
+from dsi_core.live.local import LocalTransport
+from dsi_core.live.pool import Pool
+from dsi_core.live.race import race
+from dsi_core.live.request import Request, Setup
+
+SCENARIO = Scenario(profile=pair(30, 10, acceptance=0.6), servers=2, tokens=40, lookahead=1)
+ENDLESS = Scenario(profile=pair(3_000_000, 1_000_000, acceptance=0.6), servers=1, tokens=5)
+TEXT = list(range(1, 41))
+
+
+def eventually(condition, timeout_s=60):
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with closing(Pool(LocalTransport(), silence_limit_s=3)) as workers:
+        yield workers
+
+
+def signalling(pool, workers, number):
+    def on_progress(trace):
+        for worker in workers:
+            if child := pool.transport.children.get(worker):
+                child.process.send_signal(number)
+
+    return on_progress
+
+
+@pytest.mark.parametrize(
+    ("worker", "number", "algorithm", "said"),
+    [
+        (1, signal.SIGKILL, Algorithm.DSI, "Server 1 was lost: its process was killed"),
+        (1, signal.SIGKILL, Algorithm.SI, "on the remaining servers"),
+        (0, signal.SIGKILL, Algorithm.DSI, "went on as Plain"),
+        (0, signal.SIGKILL, Algorithm.SI, "went on as Plain"),
+        (1, signal.SIGSTOP, Algorithm.SI, "it was silent for 3 s"),
+    ],
+)
+def test_the_run_outlives_a_worker(pool, worker, number, algorithm, said):
+    result = emulate(pool, SCENARIO, [algorithm], signalling(pool, [worker], number))
+    assert result.generations[algorithm].token_ids == TEXT
+    assert said in result.notes[0]
+    assert worker not in pool.transport.children
+
+
+def test_losing_every_server_is_a_clear_error_and_the_next_run_works(pool):
+    with pytest.raises(EngineError, match="No target server is left"):
+        emulate(pool, SCENARIO, [Algorithm.DSI], signalling(pool, [1, 2], signal.SIGKILL))
+    result = emulate(pool, SCENARIO, [Algorithm.DSI])
+    assert (result.generations["dsi"].token_ids, result.notes) == (TEXT, [])
+    drafts, passes = (
+        [span for span in result.generations["dsi"].run.spans if span.kind == kind]
+        for kind in ("draft", "pass")
+    )
+    assert any(p.start_ms < d.start_ms < d.end_ms < p.end_ms for p in passes for d in drafts)
+
+
+def test_a_worker_that_runs_out_of_memory_is_replaced_for_the_next_run(tiny_pair):
+    def exhaust(worker, report):
+        if worker == 1:
+            raise MemoryError("out of memory")
+        return report
+
+    request = Request(prompt="Hi", raw=True, tokens=20, lookahead=2, algorithms=["si", "dsi"])
+    with threaded_engine(*tiny_pair) as engine:
+        engine.pool.transport.tamper = exhaust
+        wounded = race(engine, request)
+        engine.pool.transport.tamper = lambda worker, report: report
+        healed = race(engine, request)
+        assert engine.pool.alive == {0, 1, 2}
+    assert "Server 1 was lost: MemoryError: out of memory" in wounded.notes[0]
+    assert healed.notes == []
+    outputs = [g.token_ids for result in (wounded, healed) for g in result.generations.values()]
+    assert outputs == [tiny.reference(tiny_pair[0], "Hi", 20)] * 4
+
+
+def test_no_process_outlives_an_app_killed_mid_run():
+    program = (
+        "import sys, time\n"
+        "from dsi_core import Scenario\n"
+        "from dsi_core.live import jobs, line\n"
+        "ticket = line.Line().join(jobs.EmulateJob(Scenario.model_validate_json(sys.argv[1])))\n"
+        "while ticket.trace is None: time.sleep(0.05)\n"
+        "print(flush=True); time.sleep(600)"
+    )
+    command = [sys.executable, "-c", program, ENDLESS.model_dump_json()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as app:
+        app.stdout.readline()
+        family = psutil.Process(app.pid).children(recursive=True)
+        app.kill()
+    assert len(family) == 3
+
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    eventually(lambda: all(map(is_gone, family)))
+
+
+def test_visitors_queue_and_a_leaver_frees_the_engine():
+    line, present = Line(), {"first": True, "second": True}
+    first = line.join(EmulateJob(ENDLESS), lambda: present["first"])
+    second = line.join(EmulateJob(ENDLESS), lambda: present["second"])
+    third = line.join(EmulateJob(SCENARIO.replace(tokens=3)))
+    assert [line.ahead_of(ticket) for ticket in (first, second, third)] == [0, 1, 2]
+    eventually(lambda: first.trace)
+    present["second"] = False
+    eventually(lambda: second.ended)
+    assert (second.ended, line.ahead_of(third), third.trace) == (Ended(), 1, None)
+    present["first"] = False  # Its pass has fifty minutes to go.
+    eventually(lambda: third.ended)
+    line.unload()
+    assert first.ended.result.was_stopped
+    assert third.ended.result.generations["dsi"].token_ids == [1, 2, 3]
+
+
+def test_the_line_refuses_a_model_that_the_operator_did_not_list(monkeypatch):
+    monkeypatch.setenv("DSI_HOSTING", '{"allowed_models": ["a/b"]}')
+    with pytest.raises(ValueError, match="does not offer '/models'"):
+        Line().join(RaceJob(Setup(target="a/b", drafter="/models"), Request()))
