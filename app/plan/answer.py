@@ -53,15 +53,15 @@ def show_ranking(plan: Plan) -> None:
     unbeaten = plan.frontier()
     rows = [
         {
-            "Algorithm": layout.algorithm.label,
+            "Algorithm": layout.algorithm.label + " ★" * (layout is plan.best),
             "Layout": layout.describe(),
-            "Note": "recommended" if layout is plan.best else "frontier" * (layout in unbeaten),
-            "GPUs": layout.gpus,
             "ms a token": layout.ms_per_token,
+            "GPUs": layout.gpus,
             "GPU-s/M": round(plan.gpu_seconds(layout)),
             "Cost/M": plan.cost(layout),
             "Replicas": plan.replicas(layout),
             "Tokens/s": round(plan.tokens_per_second(layout)),
+            "Frontier": layout in unbeaten,
             "Schedule": layout.schedule.describe(),
         }
         for layout in plan.ranked
@@ -76,8 +76,8 @@ def show_ranking(plan: Plan) -> None:
     )
     notes = [
         "Times are long-run means, without the prompt. /M is for a million tokens, on the GPUs "
-        f"that a layout takes; Tokens/s is from all {plan.gpus} as independent replicas of it.",
-        f"The recommendation takes the fewest GPUs within {NEGLIGIBLE_GAIN:.0%} of the fastest.",
+        "that a layout takes; Tokens/s is from all the GPUs as independent replicas of it.",
+        f"★ takes the fewest GPUs of those within {NEGLIGIBLE_GAIN:.0%} of the fastest.",
         *plan.pool.assumptions,
     ]
     if not all(layout.is_exact for layout in plan.ranked):

@@ -56,7 +56,7 @@ def controls() -> None:
 
 def diagram() -> None:
     deployment = choices.current()
-    st.subheader("Which model sits where", anchor=False)
+    st.markdown("##### Which model sits where")
     st.html(rack(deployment.placements(state.scenario().servers)))
     st.caption(
         f"Estimated memory: weights (solid), then the KV cache and runtime (pale). Devices are "

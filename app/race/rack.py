@@ -33,5 +33,6 @@ def _card(placement: Placement) -> str:
     return (
         f'<div class="card" style="--fill:{colour}"><b>{placement.role}</b>'
         f"<span>{escape(server.model.name)}</span>{bar * server.tensor_parallel}"
-        f"<small>{server.tensor_parallel} × {escape(server.device.name)}<br>{fullness}</small></div>"
+        f"<small>{server.tensor_parallel} × {escape(server.device.name)}<br>{fullness}</small>"
+        "</div>"
     )

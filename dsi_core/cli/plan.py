@@ -171,6 +171,6 @@ def _print(found: "Plan", advice: "Advice", sources: str) -> None:
     )
     legend = (
         f"* recommended. ~ from a short simulation. Cost/M: a million tokens at {found.price:g} a "
-        f"GPU-hour. Tokens/s: all {found.gpus} GPUs as replicas of the layout."
+        "GPU-hour. Tokens/s: all the GPUs as replicas of the layout."
     )
     print(printable("\n".join([legend, sources, *found.pool.assumptions])))

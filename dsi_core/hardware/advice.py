@@ -121,8 +121,10 @@ def _flips(plan: Plan) -> str:
     below = [band for band in others if band.lowest < plan.acceptance]
     above = [band for band in others if band.lowest >= plan.acceptance]
 
+    about = "" if all(layout.is_exact for layout in plan.ranked) else "about "
+
     def flip(edge: str, band: Band) -> str:
-        return f"At an acceptance of {edge}, the answer flips to {phrase(band.layout)}."
+        return f"At an acceptance of {about}{edge}, the answer flips to {phrase(band.layout)}."
 
     sentences = [flip(f"{band.highest:.2f} or less", band) for band in below[-1:]]
     sentences += [flip(f"{band.lowest:.2f} or more", band) for band in above[:1]]

@@ -5,28 +5,31 @@ tuned on a flat stand-in, and one short simulation measures how far the stand-in
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
 from ..analysis import overlapped, planner, serial
 from ..analysis.serial import Times
-from ..analysis.timing import run_times_ms
+from ..analysis.timing import latencies_ns, run_times_ms
 from ..analysis.tuning import trial_patterns
 from ..profile import ModelLatency, Profile
 from ..scenario import Scenario
 from ..schedule import Algorithm, Schedule
-from ..simulation.costs import NS_PER_MS, to_ns
+from ..simulation.costs import NS_PER_MS
 from .pool import Pool, ServerSize
 
 ACCEPTANCES = np.arange(100) / 100
 
 _LONGEST_SI_LOOKAHEAD = 256
-_SEARCHED_ACCEPTANCES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
-_SIMULATED_DRAFTS = 700
+_SEARCHED_ACCEPTANCES = (0.3, 0.6, 0.85)
+_SIMULATED_TOKENS = 256
+_FEWEST_TOKENS = 64
+_SIMULATED_DRAFTS = 1_000
 # Past this ratio of an 8-token pass to a 1-token pass, capping the width can pay.
 _STEEP = 1.2
 
@@ -57,6 +60,12 @@ class Layout:
         return parts if self.algorithm is Algorithm.PLAIN else f"{parts}, shared"
 
 
+class _Timed(NamedTuple):
+    schedule: Schedule
+    ms_per_token: float
+    curve_ms: Times
+
+
 def layouts(pool: Pool, gpus: int, acceptance: float) -> Iterator[Layout]:
     """All that take at most `gpus`, but for those with more servers than drafts can keep busy."""
     for size in pool.sizes:
@@ -76,10 +85,10 @@ def layouts(pool: Pool, gpus: int, acceptance: float) -> Iterator[Layout]:
         profile = Profile(
             target=size.target, drafter=pool.drafter, acceptance=acceptance, link_ms=pool.link_ms
         )
-        busy_ms = _round_trip_ms(profile, servers=1) + size.target.cancel_ms
+        busy_ms = _round_trip_ms(profile) + size.target.cancel_ms
         for servers in range(1, min(most_servers, math.ceil(busy_ms / pool.drafter.tpot_ms)) + 1):
             taken = servers * size.gpus + pool.drafter_gpus
-            for schedule, ms, curve_ms in _overlapped(profile, servers):
+            for schedule, ms, curve_ms in time_overlapped(profile, servers):
                 yield Layout(schedule, size, servers, taken, ms, curve_ms, True, profile.is_flat)
 
 
@@ -100,66 +109,70 @@ def _pass_curve_ms(target: ModelLatency) -> Times:
 
 
 @lru_cache(maxsize=512)
-def _overlapped(profile: Profile, servers: int) -> list[tuple[Schedule, float, Times]]:
+def time_overlapped(profile: Profile, servers: int) -> tuple[_Timed, _Timed]:
     """DSI, then Planned DSI."""
-    assert profile.acceptance is not None
-    stand_in = ModelLatency(tpot_ms=min(_round_trip_ms(profile, servers), limits.MAX_LATENCY_MS))
-    target, drafter = to_ns(stand_in.tpot_ms), to_ns(profile.drafter.tpot_ms)
-    # Longer stretches than this repeat the same timetable, and `long_run` sums them in one.
-    positions = int(np.clip(6 * target // drafter, 48, 400))
+    scenario = Scenario(profile=profile, servers=servers, tokens=_SIMULATED_TOKENS)
+    stand_in = Profile(
+        target=ModelLatency(tpot_ms=_round_trip_ms(profile)),
+        drafter=ModelLatency(tpot_ms=profile.drafter.tpot_ms),
+        acceptance=profile.acceptance,
+    )
+    dsi, planned = _tuned_by_formula(scenario.replace(profile=stand_in))
+    if profile.is_flat:
+        return dsi, planned
+
+    # A short run whose stretches have just the expected lengths. Timing the stand-in on it too
+    # cancels most of what is left of its luck, and of its ends.
+    share = min(_SIMULATED_DRAFTS / scenario.drafts_per_run, 1)
+    scenario = scenario.replace(tokens=max(round(scenario.tokens * share), _FEWEST_TOKENS))
+    patterns = trial_patterns(scenario, 1)
+
+    def fastest(guess: _Timed, schedules: Iterable[Schedule]) -> _Timed:
+        ideal_ms = run_times_ms(scenario.replace(profile=stand_in), guess.schedule, patterns)[0]
+        real_ms = {each: run_times_ms(scenario, each, patterns)[0] for each in schedules}
+        best = min(real_ms, key=real_ms.__getitem__)
+        scale = float(real_ms[best] / ideal_ms)
+        return _Timed(best, guess.ms_per_token * scale, guess.curve_ms * scale)
+
+    if profile.target.pass_ms(8) < _STEEP * profile.target.tpot_ms:
+        dsi, planned = fastest(dsi, [dsi.schedule]), fastest(planned, [planned.schedule])
+    else:
+        size = ServerSize(1, profile.target, None)
+        drafts = si_layout(size, profile.drafter.tpot_ms, scenario.acceptance).schedule.lookahead
+        like_si = Schedule(Algorithm.PLANNED, drafts, (drafts,), max_width=drafts + 1)
+        capped = [replace(planned.schedule, max_width=width) for width in (None, 4)]
+        dsi = fastest(dsi, [dsi.schedule, replace(dsi.schedule, lookahead=drafts)])
+        planned = fastest(planned, [like_si, *capped])
+    # DSI's schedule is one of Planned DSI's.
+    as_planned = dsi._replace(schedule=replace(dsi.schedule, algorithm=Algorithm.PLANNED))
+    best = min(as_planned, planned, key=lambda timed: timed.ms_per_token)
+    return dsi, best._replace(curve_ms=np.minimum(dsi.curve_ms, planned.curve_ms))
+
+
+def _tuned_by_formula(flat: Scenario) -> tuple[_Timed, _Timed]:
+    target, drafter = latencies_ns(flat)
+    acceptance, servers = flat.acceptance, flat.servers
+    # Stretches past this length are rare, or repeat one timetable; `long_run` sums them in one.
+    positions = int(np.clip(min(6 * target / drafter, 12 / max(1 - acceptance, 1e-3)), 48, 400))
     long_run = partial(overlapped.long_run, target, drafter, servers=servers, positions=positions)
-    largest = min(overlapped.distinct_lookaheads(target, drafter), positions // 4)
+    largest = min(overlapped.distinct_lookaheads(target, drafter), positions // 2)
     dsi_plans = planner.dsi_as_plans(np.arange(1, largest + 1), servers)
-    searched = partial(long_run, [*_SEARCHED_ACCEPTANCES, profile.acceptance])
+    searched = partial(long_run, [*_SEARCHED_ACCEPTANCES, acceptance])
     plans = np.concatenate([dsi_plans, planner.search(searched, target, drafter, servers, largest)])
-    times = long_run(np.append(ACCEPTANCES, profile.acceptance), plans) / NS_PER_MS
-    dsi_times = times[:largest]
-    dsi = Schedule(Algorithm.DSI, int(dsi_times[:, -1].argmin()) + 1)
+    # Whole ticks, so that the simplest plan wins a tie.
+    times = long_run(np.append(ACCEPTANCES, acceptance), plans).round() / NS_PER_MS
+    dsi = Schedule(Algorithm.DSI, int(times[:largest, -1].argmin()) + 1)
     planned = planner.to_schedule(plans[times[:, -1].argmin()].tolist())
-    dsi_curve, planned_curve = dsi_times.min(axis=0), times.min(axis=0)
-    if not profile.is_flat:
-        flat = Profile(
-            target=stand_in,
-            drafter=ModelLatency(tpot_ms=profile.drafter.tpot_ms),
-            acceptance=profile.acceptance,
-        )
-        real, ideal = _trial(profile, servers), _trial(flat, servers)
-        dsi_curve *= real(dsi) / ideal(dsi)
-        # Each candidate is scaled by what the trial runs make of a plan whose long run is known.
-        scale = planned_curve[-1] / ideal(planned)
-        rivals = {each: real(each) * scale for each in _variants(planned, profile)}
-        rivals[replace(dsi, algorithm=Algorithm.PLANNED)] = dsi_curve[-1]
-        planned = min(rivals, key=rivals.__getitem__)
-        planned_curve = np.minimum(planned_curve * rivals[planned] / planned_curve[-1], dsi_curve)
-    return [
-        (schedule, float(curve[-1]), curve[:-1])
-        for schedule, curve in ((dsi, dsi_curve), (planned, planned_curve))
-    ]
+    dsi_ms, planned_ms = times[:largest].min(axis=0), times.min(axis=0)
+    return (
+        _Timed(dsi, float(dsi_ms[-1]), dsi_ms[:-1]),
+        _Timed(planned, float(planned_ms[-1]), planned_ms[:-1]),
+    )
 
 
-def _round_trip_ms(profile: Profile, servers: int) -> float:
-    """A pass of a typical width: what is drafted during a pass, unless stretches end sooner."""
+def _round_trip_ms(profile: Profile) -> float:
+    """With a typical width: what is drafted during a pass, unless a stretch ends sooner."""
     assert profile.acceptance is not None
     drafted = profile.target.tpot_ms / profile.drafter.tpot_ms
-    stretch = 1 / max(1 - profile.acceptance, 1e-3)
-    width = math.ceil(min(drafted, stretch * servers))
-    return profile.target.pass_ms(width) + 2 * profile.link_ms
-
-
-def _variants(planned: Schedule, profile: Profile) -> list[Schedule]:
-    if profile.target.pass_ms(8) < _STEEP * profile.target.tpot_ms:
-        return [planned]
-    assert profile.acceptance is not None
-    size = ServerSize(1, profile.target, None)
-    drafts = si_layout(size, profile.drafter.tpot_ms, profile.acceptance).schedule.lookahead
-    like_si = Schedule(Algorithm.PLANNED, drafts, (drafts,), max_width=drafts + 1)
-    return [planned, like_si, *(replace(planned, max_width=width) for width in (2, 4, 8))]
-
-
-def _trial(profile: Profile, servers: int) -> Callable[[Schedule], float]:
-    """Times schedules on one short run whose stretches have just the expected lengths."""
-    scenario = Scenario(profile=profile, servers=servers, tokens=_SIMULATED_DRAFTS)
-    tokens = max(_SIMULATED_DRAFTS**2 // scenario.drafts_per_run, 40)
-    scenario = scenario.replace(tokens=tokens)
-    patterns = trial_patterns(scenario, 1)
-    return lambda schedule: float(run_times_ms(scenario, schedule, patterns)[0])
+    width = math.ceil(min(drafted, 1 / max(1 - profile.acceptance, 1e-3)))
+    return min(profile.target.pass_ms(width) + 2 * profile.link_ms, limits.MAX_LATENCY_MS)

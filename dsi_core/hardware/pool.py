@@ -39,7 +39,8 @@ def pool_from_profile(profile: Profile, max_tensor_parallel: int | None = None) 
     sizes = tuple(
         ServerSize(
             gpus,
-            target.with_tpot(max(target.tpot_ms * share, limits.MIN_LATENCY_MS)),
+            # In the formulas' whole nanoseconds, so that a tie with Plain stays a tie.
+            target.with_tpot(max(round(target.tpot_ms * share, 6), limits.MIN_LATENCY_MS)),
             drafter.tpot_ms,
         )
         for gpus, share in published_scaling().items()
@@ -73,7 +74,7 @@ def pool_from_deployment(deployment: Deployment, max_tensor_parallel: int | None
         ServerSize(server.tensor_parallel, _steady(server.latency()), _beside(deployment, server))
         for server in fitting
     ]
-    assumptions = []
+    assumptions = ["DSI is taken to cancel a pass at once, which an engine may not manage."]
     if not deployment.engine.is_tensor_parallel:
         # More GPUs than make room for both models add nothing.
         roomy = next((size for size in sizes if size.drafter_ms), sizes[0])

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+
+def answer(dsi, *arguments):
+    status, output, errors = dsi(*arguments, "--json")
+    assert status == 0, errors
+    return json.loads(output)
+
+
+def test_estimate_prints_its_promised_fields(dsi):
+    flags = "--model Qwen2.5-14B --gpu a100-80gb --engine vllm --dtype bfloat16 --context 1024"
+    found = answer(dsi, "estimate", *flags.split(), "--tensor-parallel", 1)
+    assert found["tpot_ms"] == pytest.approx(21.6, rel=0.1)
+    assert found["ttft_ms"] > found["tpot_ms"]
+    assert 29 < found["memory_gb"] < 32 and found["fits"] is True
+
+
+def test_a_model_that_does_not_fit_is_an_answer_with_a_remedy(dsi):
+    status, output, errors = dsi("estimate", "--model", "llama-3.1-8b", "--gpu", "t4")
+    assert status == 0 and "does not fit" in output and "use int8" in errors
+
+
+def test_a_saved_estimate_plans_with_an_assumed_acceptance(dsi, tmp_path):
+    path = tmp_path / "pair.json"
+    found = answer(dsi, "estimate", "--model", "qwen3-8b", "--drafter", "qwen3-0.6b", "--out", path)
+    plan = answer(dsi, "plan", "--profile", path, "--gpus", 1)
+    assert (plan["source"], plan["acceptance_source"]) == ("estimated", "assumed")
+    plain = next(option for option in plan["options"] if option["algorithm"] == "plain")
+    assert plain["ms_per_token"] == found["tpot_ms"]
+    assert [band["algorithm"] for band in plan["by_acceptance"]] == ["plain", "si"]
+
+
+@pytest.mark.parametrize(
+    ("pair", "acceptance_source"),
+    [
+        ("--preset vicuna-7b-alpaca", "published"),
+        ("--target-ms 30 --drafter-ms 3 --acceptance 0.8", "entered"),
+        (
+            "--target vicuna-13b --drafter vicuna-68m --gpu h100",
+            "published (the DSI paper, Alpaca)",
+        ),
+    ],
+)
+def test_plan_ranks_every_kind_of_pair(dsi, pair, acceptance_source):
+    plan = answer(dsi, "plan", *pair.split(), "--gpus", 3)
+    times = [option["ms_per_token"] for option in plan["options"]]
+    assert times == sorted(times) and plan["acceptance_source"] == acceptance_source
+    assert {o["algorithm"] for o in plan["options"]} == {"plain", "si", "dsi", "dsi_planned"}
+    assert sum(option["recommended"] for option in plan["options"]) == 1
+    assert dsi("plan", *pair.split(), "--gpus", 3)[1].startswith(plan["recommendation"])
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("estimate --model gpt2 --gpu h1000", "no GPU 'h1000'. Choose: a100-40gb"),
+        ("estimate --model gpt2 --gpu 80,0,1", "bandwidth_gb_s is '0'"),
+        ("estimate --model lama-3.1-8b", "nearest are Llama-3.1-8B"),
+        ("estimate --model missing.json", "Cannot read"),
+        ("estimate --model gpt2 --engine tgi", "no engine 'tgi'"),
+        ("estimate --model gpt2 --dtype int3", "no dtype 'int3'"),
+        ("estimate --model gpt2 --context 0", "context is 0"),
+        ("estimate --model qwen2.5-7b --tensor-parallel 8", "Choose: 1, 2, 4."),
+        ("plan --preset vicuna-7b-alpaca --gpus 0", "--gpus is 0"),
+        ("plan --preset vicuna-7b-alpaca --gpu h100", "Give either"),
+        ("plan --target gpt2 --drafter distilgpt2 --acceptance nan", "--acceptance is nan"),
+        ("plan --target llama-3.1-405b --drafter llama-3.2-1b --gpus 8", "over 16 GPUs"),
+    ],
+)
+def test_bad_input_gets_one_message(dsi, command, message):
+    status, output, errors = dsi(*command.split(), "--json")
+    assert (status, output) == (2, "") and message in errors

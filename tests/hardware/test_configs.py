@@ -1,0 +1,98 @@
+import json
+
+import huggingface_hub
+import pytest
+
+from dsi_core import InputError
+from dsi_core.hardware.configs import fetch_model, load_model, read_config
+from dsi_core.hardware.models import models
+
+
+def modern(family, layers, hidden, heads, kv_heads, ffn, vocabulary, context, **more):
+    return {
+        "model_type": family,
+        "num_hidden_layers": layers,
+        "hidden_size": hidden,
+        "num_attention_heads": heads,
+        "num_key_value_heads": kv_heads,
+        "intermediate_size": ffn,
+        "vocab_size": vocabulary,
+        "max_position_embeddings": context,
+        **more,
+    }
+
+
+GPT2 = {"model_type": "gpt2", "n_layer": 12, "n_embd": 768, "n_head": 12, "n_inner": None}
+GPT2 |= {"vocab_size": 50257, "n_positions": 1024}
+LLAMA = modern("llama", 32, 4096, 32, 8, 14336, 128256, 131072)
+UNUSED_WINDOW = {"sliding_window": 131072, "use_sliding_window": False}
+EXPERTS = {"num_experts": 128, "num_experts_per_tok": 8, "moe_intermediate_size": 768}
+CONFIGS = {
+    "GPT-2": GPT2,
+    "Llama-3.1-8B": LLAMA,
+    "StarCoder-164M": GPT2
+    | {"model_type": "gpt_bigcode", "n_layer": 20, "vocab_size": 49152, "n_positions": 8192},
+    "Qwen2.5-7B": modern("qwen2", 28, 3584, 28, 4, 18944, 152064, 131072, **UNUSED_WINDOW),
+    "Qwen3-30B-A3B": modern("qwen3_moe", 48, 2048, 32, 4, 6144, 151936, 40960, head_dim=128)
+    | EXPERTS,
+    "Gemma-2-9B": modern("gemma2", 42, 3584, 16, 8, 14336, 256000, 8192, head_dim=256)
+    | {"sliding_window": 4096},
+}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_gives_the_catalogues_shape(name, encoding):
+    assert (
+        read_config(json.dumps(CONFIGS[name]).encode(encoding), "x").shape == models()[name].shape
+    )
+
+
+def test_a_multimodal_config_gives_its_language_model():
+    wrapped = {"model_type": "llava", "text_config": LLAMA, "vision_config": {"hidden_size": 8}}
+    assert read_config(json.dumps(wrapped).encode(), "x").shape == models()["Llama-3.1-8B"].shape
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("[1]", "not a JSON object"),
+        (" " * 3_000_000, "over 2 MB"),
+        ({"vocab_size": 5}, "no num_hidden_layers"),
+        (LLAMA | {"hidden_size": -1}, "hidden_size is -1"),
+        (LLAMA | {"num_attention_heads": 0}, "num_attention_heads is 0"),
+        (LLAMA | {"num_hidden_layers": True}, "num_hidden_layers is True"),
+        (LLAMA | {"num_key_value_heads": 64}, "kv_heads is 64"),
+        (LLAMA | {"num_local_experts": 8}, "no num_experts_per_tok"),
+        (LLAMA | {"kv_lora_rank": 512}, "latent attention"),
+        (LLAMA | {"is_encoder_decoder": True}, "measured profile"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_unreadable_config_says_why(content, message):
+    with pytest.raises(InputError, match=message):
+        read_config((content if isinstance(content, str) else json.dumps(content)).encode(), "x")
+
+
+def test_a_folder_names_its_model(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "config.json").write_text(json.dumps(GPT2))
+    assert load_model(str(tmp_path / "mine")).name == "mine"
+    with pytest.raises(InputError, match="Cannot read"):
+        load_model(str(tmp_path))
+
+
+def test_the_hub_is_asked_for_the_config_alone_and_only_for_an_unknown_id(monkeypatch, tmp_path):
+    config, asked = tmp_path / "config.json", []
+    config.write_text(json.dumps(LLAMA))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *a: asked.append(a) or config)
+    assert fetch_model("Qwen/Qwen2.5-7B-Instruct").name == "Qwen2.5-7B"
+    with pytest.raises(InputError, match="not a hub id"):
+        fetch_model(str(config))
+    assert fetch_model("owner/tuned").shape == models()["Llama-3.1-8B"].shape
+    assert asked == [("owner/tuned", "config.json")]
+    config.unlink()
+    with pytest.raises(InputError, match="give the file itself"):
+        fetch_model("owner/tuned")
