@@ -18,11 +18,12 @@ _MAX_LEGEND_CHARACTERS = 32
 def distribution_chart(profile: Profile) -> go.Figure:
     """Cumulative, so that samples need no bins and a constant latency is a plain step."""
     curves = [_curve("Target", profile.target), _curve("Drafter", profile.drafter)]
+    slowest_ms = max(curve["x"][-1] for curve in curves)
     return figure(
         curves,
         height=250,
-        xaxis=axis("Latency of one token (ms)", rangemode="tozero"),
-        yaxis=axis("Tokens at least this fast", tickformat=".0%", range=[0, 1.03]),
+        xaxis=axis("Take at most this long (ms)", range=[0, 1.08 * slowest_ms]),
+        yaxis=axis("Share of tokens", tickformat=".0%", range=[0, 1.03]),
     )
 
 

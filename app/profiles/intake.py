@@ -48,8 +48,8 @@ def show(workspace: Workspace) -> None:
             "Try an example",
             icon=":material/science:",
             help="Two vLLM results and a server's log, with made-up numbers.",
-            on_click=state.attempt,
-            args=(partial(_take_example, workspace),),
+            on_click=_take_example,
+            args=(workspace,),
         )
     st.caption(_FORMATS)
 
@@ -92,5 +92,4 @@ def _take_pasted(workspace: Workspace) -> None:
 
 
 def _take_example(workspace: Workspace) -> None:
-    for name in _EXAMPLE_RUN:
-        workspace.add(name, asset_path(f"examples/{name}").read_bytes())
+    workspace.add_example({n: asset_path(f"examples/{n}").read_bytes() for n in _EXAMPLE_RUN})

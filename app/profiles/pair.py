@@ -32,8 +32,7 @@ def show(workspace: Workspace) -> None:
     with st.container(key="profiles-editor"):
         _show_editor(workspace, selection)
     _show_acceptance(workspace, selection)
-    parts = (part for part in (*selection.chosen.values(), selection.evidence) if part)
-    for warning in dict.fromkeys(warning for part in parts for warning in part.warnings):
+    for warning in selection.warnings:
         st.warning(literal(warning), icon=":material/warning:")
     profile = workspace.profile(selection)
     if profile is None:
@@ -78,20 +77,24 @@ def _show_editor(workspace: Workspace, selection: Selection) -> None:
         st.column_config.NumberColumn,
         min_value=limits.MIN_LATENCY_MS,
         max_value=limits.MAX_LATENCY_MS,
-        format="%.2f",
+        format="%.2f ms",
+        width=106,
     )
     st.data_editor(
         pd.DataFrame(rows).astype({"tpot_ms": float, "ttft_ms": float}),
         column_config={
-            "role": st.column_config.TextColumn("", disabled=True),
-            "name": st.column_config.TextColumn("Model", max_chars=limits.MAX_NAME_CHARACTERS),
-            "tpot_ms": milliseconds("Per token, ms"),
-            "ttft_ms": milliseconds("First token, ms"),
+            "role": st.column_config.TextColumn("", disabled=True, width=64),
+            "name": st.column_config.TextColumn(
+                "Model", width=180, max_chars=limits.MAX_NAME_CHARACTERS
+            ),
+            "tpot_ms": milliseconds("Per token", help="One pass over one new token."),
+            "ttft_ms": milliseconds("First token", help="The first pass, prompt included."),
             "jitter": st.column_config.NumberColumn(
                 "Jitter",
                 help="Standard deviation over mean. Typing one replaces measured samples.",
                 min_value=0.0,
                 max_value=2.0,
+                width=76,
                 format="%.2f",
             ),
         },

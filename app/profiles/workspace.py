@@ -40,10 +40,17 @@ class Selection:
     acceptances: list[Acceptance]
     evidence: Acceptance | None
 
+    @property
+    def warnings(self) -> list[str]:
+        runs = self.chosen.values()
+        own = [warning for part in (*runs, self.evidence) if part for warning in part.warnings]
+        return list(dict.fromkeys(own + pairing.mismatches(self.evidence, *runs)))
+
 
 @dataclass
 class Workspace:
     files: dict[str, Reading | Refused | Asking] = field(default_factory=dict)
+    example_files: set[str] = field(default_factory=set)
     draft_lengths: dict[str, int | None] = field(default_factory=dict)
     picked_runs: dict[Role, Run | None] = field(default_factory=dict)
     picked_evidence: Acceptance | None = None
@@ -53,6 +60,8 @@ class Workspace:
 
     def add(self, name: str, content: bytes) -> None:
         """A file that could not be read is replaced by the next of its name."""
+        while self.example_files:
+            self.remove(self.example_files.pop())
         was_read = [file for file, entry in self.files.items() if isinstance(entry, Reading)]
         first_name, name = distinct_name(name, ()), distinct_name(name, was_read)
         if name != first_name and self._open(first_name, content) == self.files[first_name]:
@@ -62,6 +71,14 @@ class Workspace:
         self.files[name] = entry = self._open(name, content)
         if isinstance(entry, Reading) and entry.runs:
             self.picked_runs = {role: run for role, run in self.picked_runs.items() if run}
+
+    def add_example(self, contents: Mapping[str, bytes]) -> None:
+        """Its numbers are made up: they never count as measured, and give way to real files."""
+        for name in [name for name in contents if name not in self.files]:
+            reading = read(name, contents[name])
+            runs = tuple(replace(run, source="entered") for run in reading.runs)
+            self.files[name] = replace(reading, runs=runs)
+            self.example_files.add(name)
 
     def remove(self, name: str) -> None:
         self.files.pop(name, None)
@@ -107,7 +124,9 @@ class Workspace:
         """The user's picks, else the likeliest. With no latencies yet, `current` gives them."""
         readings = self.readings()
         if not any(reading.runs for reading in readings):
-            readings.append(read("The pair in Race", current.to_json().encode()))
+            in_race = read("The pair in Race", current.to_json().encode())
+            has_evidence = pairing.usable_acceptances(readings, None)
+            readings.append(replace(in_race, acceptances=()) if has_evidence else in_race)
         runs = list(dict.fromkeys(pairing.candidates(readings)))
         likeliest = pairing.likeliest_pair(runs, readings)
         picks = {r: run for r, run in self.picked_runs.items() if run is None or run in runs}

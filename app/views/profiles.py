@@ -7,7 +7,7 @@ import streamlit as st
 from ..profiles import cards, intake, pair
 from ..profiles.workspace import Workspace
 
-_STYLE = (Path(cards.__file__).with_name("profiles.css")).read_text(encoding="utf-8")
+_STYLE = Path(cards.__file__).with_name("profiles.css").read_text(encoding="utf-8")
 
 
 def render() -> None:

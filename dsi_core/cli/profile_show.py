@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError, quoted
+from ..readers.limits import MAX_DRAFT_LENGTH
 from ..readers.questions import CHOICES, Answers, Topic
-from .options import Json
+from .options import Json, check_range
 from .output import print_json, print_table, printable, write_file
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def show(
     from ..readers.pairing import pair, settle_acceptance
     from ..readers.reading import read_paths
 
+    if draft_length is not None:
+        check_range("--draft-length", draft_length, 1, MAX_DRAFT_LENGTH)
     answers = Answers(_answer("unit", unit), _answer("decimal", decimal))
     readings = [found.with_draft_length(draft_length) for found in read_paths(files, answers)]
     runs = [run for reading in readings for run in reading.runs]

@@ -20,6 +20,7 @@ _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "It is an old or encrypted Office file. Save it as .xlsx or CSV.",
     b"%PDF": "It is a PDF. Paste its table as text.",
 }
+_PLAIN_FORMS = {"\r\n": "\n", "\r": "\n", "\0": "", "\ufeff": "", "\N{NO-BREAK SPACE}": " "}
 _SNIFFED_BYTES = 2**16
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _CODE_FENCE = re.compile(r"^```\w{0,12} *$", re.MULTILINE)
@@ -35,7 +36,8 @@ def decode(content: bytes) -> tuple[str, str | None]:
     if encoding == "utf-8" and _is_mostly_undecoded(text):
         guess = _legacy_encoding(content[:_SNIFFED_BYTES])
         text = content.decode(guess, errors="replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "")
+    for odd, plain in _PLAIN_FORMS.items():
+        text = text.replace(odd, plain)
     text = _TERMINAL_CODE.sub("", text)
     return _CODE_FENCE.sub("", text) if "```" in text else text, guess
 

@@ -73,8 +73,9 @@ def each(
 
 
 def _object_grid(objects: list[dict[str, Any]]) -> Grid:
-    """Flat objects are a table whose header is the first one's keys."""
-    keys = list(objects[0])[: limits.MAX_COLUMNS] if objects else []
+    """Flat objects are a table whose header is the first ones' keys."""
+    seen = (key for values in objects[: limits.MAX_ROWS_ABOVE_HEADER] for key in values)
+    keys = list(dict.fromkeys(seen))[: limits.MAX_COLUMNS]
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         yield 0, keys

@@ -96,6 +96,8 @@ def _ruled(text: str, separator: str) -> Iterator[Row]:
     split = re.compile(separator).split
     for number, line in enumerate(_lines(text), start=1):
         if re.search(r"[^\s|:+=\-\u2500-\u257f]", line):
+            if line.startswith("|") and not line.endswith("\n") and line.rstrip()[-1] != "|":
+                raise InputError(f"Line {number} is cut off. Copy all of it, or remove it.")
             inner = re.sub(r"^[|│┃]|[|│┃]$", "", line.strip())
             yield number, [cell.strip().strip("*`") for cell in split(inner)]
 

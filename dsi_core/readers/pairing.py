@@ -41,6 +41,7 @@ def pair(
         )
     evidence, about_acceptance = settle_acceptance(readings, drafter)
     warnings += [*target.warnings, *drafter.warnings, *about_acceptance]
+    warnings += mismatches(evidence, target, drafter)
     return build_profile(readings, target, drafter, evidence), list(dict.fromkeys(warnings))
 
 
@@ -90,6 +91,22 @@ def settle_acceptance(
             f"is used: {usable[0].summary}."
         )
     return next(iter(usable), None), warnings
+
+
+def mismatches(evidence: Acceptance | None, *runs: Run | None) -> list[str]:
+    """Acceptance belongs to a pair: warn where its file names a model that is not in this one."""
+    names = [_stem(run.name) for run in runs if run]
+    if evidence is None:
+        return []
+    return [
+        f"The acceptance in {evidence.file} is for {named}, which is not a name in this pair."
+        for named in (evidence.target, evidence.drafter)
+        if not any(name in _stem(named) or _stem(named) in name for name in names)
+    ]
+
+
+def _stem(name: str) -> str:
+    return name.rpartition("/")[2].casefold()
 
 
 def build_profile(

@@ -11,7 +11,9 @@ from .questions import RATE, Question
 MS_PER = {"ns": 1e-6, "µs": 1e-3, "ms": 1.0, "s": 1e3, "m": 60e3, "h": 3600e3}
 
 _SPELLINGS = {
-    RATE: r"(?:tokens?|toks?|t) (?:per )?(?:s|secs?|second)(?: per user)?|tps",
+    # "tok_s" is a rate, and "time per token (s)" is not.
+    RATE: r"(?:(?:tokens?|toks?|t) per|(?<!per )(?<!between )(?:tokens|toks?))"
+    r" (?:s|secs?|second)(?: per user)?|tps",
     "ms": r"ms|msecs?|millis(?:econds?)?",
     "µs": r"[uμ]s|[uμ]secs?|micros(?:econds?)?",
     "ns": r"ns|nsecs?|nanos(?:econds?)?",

@@ -73,10 +73,12 @@ class Record:
 
 
 def numbers_in(values: object) -> list[float]:
+    """A list of numbers, or nothing: with an item left out, sums and positions would be wrong."""
     if not isinstance(values, list):
         return []
     numbers = (value if type(value) is float else _to_float(value) for value in values)
-    return [number for number in numbers if number is not None]
+    kept = [number for number in numbers if number is not None]
+    return kept if len(kept) == len(values) else []
 
 
 def parse_objects(text: str) -> list[dict[str, Any]]:

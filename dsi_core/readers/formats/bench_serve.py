@@ -13,6 +13,7 @@ from ..runs import Figure, Run, figure, quantiles
 _TPOT = ("mean_tpot_ms", "median_tpot_ms")
 _ITL = ("median_itl_ms", "mean_itl_ms")
 _TTFT = ("mean_ttft_ms", "median_ttft_ms")
+_SGLANG_ONLY = "total_output_tokens_retokenized"
 _CHUNKED_ITL_OVER_TPOT = 1.25
 
 _BANNER = "Serving Benchmark Result"
@@ -33,14 +34,14 @@ _PER_POSITION = "spec_decode_per_position_acceptance_rates"
 
 
 def read_sglang(document: Document) -> Iterator[Finding]:
-    if document.records("total_output_tokens_retokenized"):
+    if document.records(_SGLANG_ONLY):
         yield from read_vllm(document)
 
 
 def read_vllm(document: Document) -> Iterator[Finding]:
-    records = document.records(*_TPOT, *_ITL, *_TTFT, "itls", "total_output_tokens_retokenized")
+    records = document.records(*_TPOT, *_ITL, *_TTFT, "itls", _SGLANG_ONLY)
     # A hand-made table may borrow the latency keys, but not these.
-    marks = ("model_id", "completed", "backend", "num_prompts", "itls")
+    marks = ("model_id", "completed", "backend", "num_prompts", "itls", _SGLANG_ONLY)
     if any(record.first(*marks) for record in records):
         yield from each("Run", records, _result)
 

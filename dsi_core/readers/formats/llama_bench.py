@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...errors import InputError
+from ...errors import InputError, quoted
 from .. import limits
 from ..decoding import clean_name
-from ..document import Document, Finding, Refusal, each
-from ..quantities import to_ms, words
+from ..document import Document, Finding, Note, Refusal, each
+from ..quantities import parse_cell, to_ms, words
 from ..questions import RATE
 from ..runs import Figure, Run, figure
 from ..tables import Table
@@ -30,7 +30,9 @@ class _Test:
 
     @property
     def conditions(self) -> object:
-        return self.depth, *self.settings.items()
+        return self.depth, *(
+            (key, clean_name(value).casefold()) for key, value in self.settings.items()
+        )
 
 
 def read(document: Document) -> Iterator[Finding]:
@@ -43,6 +45,8 @@ def read(document: Document) -> Iterator[Finding]:
     generations = [test for test in tests if test.new_tokens and not test.prompt_tokens]
     if not generations:
         yield Refusal("It has no generation test, such as tg128. Run llama-bench with -n 128.")
+    if prompts and any(test.conditions not in prompts for test in generations):
+        yield Note("Where no prompt test shares a run's settings, it has no first-token time.")
     columns = dict.fromkeys(key for test in generations for key in test.settings)
     varied = [
         key
@@ -69,7 +73,7 @@ def _tests(table: Table) -> Iterator[_Test]:
         row = dict(zip(keys, cells, strict=False))
         rate = "avg ts" if "avg ts" in keys else "t per s"
         field = f"{table.place(number)}: {'avg_ts' if rate == 'avg ts' else 't/s'}"
-        sizes = _sizes(row)
+        sizes = _sizes(row, table.place(number))
         if sizes is None:
             continue  # Device lines, the build line and other tools' tables lie between the rows.
         if len(cells) < len(keys) and rate not in list(row)[:-1]:
@@ -84,19 +88,26 @@ def _tests(table: Table) -> Iterator[_Test]:
         yield _Test(*sizes, Figure(token_ms, field.rpartition(": ")[2]), settings)
 
 
-def _sizes(row: dict[str, str]) -> tuple[int, int, int] | None:
+def _sizes(row: dict[str, str], place: str) -> tuple[int, int, int] | None:
     """Prompt tokens, new tokens and depth, if the row is a test."""
     if "n gen" in row:
-        cells = (row.get(key) or "0" for key in ("n prompt", "n gen", "n depth"))
-        try:
-            prompt, new, depth = (int(float(cell.replace(",", "."))) for cell in cells)
-        except (ValueError, OverflowError):
+        if not row["n gen"][:1].isdigit() and not row.get("avg ts", "")[:1].isdigit():
             return None
+        keys = ("n prompt", "n gen", "n depth")
+        prompt, new, depth = (_tokens(row.get(key) or "0", f"{place}: {key}") for key in keys)
     elif label := _LABEL.fullmatch(row.get("test", "").lower()):
         prompt, new, depth = map(int, label.groups("0"))
     else:
         return None
     return (prompt, new, depth) if prompt or new else None
+
+
+def _tokens(cell: str, field: str) -> int:
+    # A count is whole, so three digits after a mark are thousands.
+    tokens, _ = parse_cell(re.sub(r"(?<=\d)[., ](?=\d{3}\b)", "", cell), None, field)
+    if not 0 <= tokens < 1e9:
+        raise InputError(f"{field} is {quoted(cell)}, not a count of tokens. Correct it.")
+    return round(tokens)
 
 
 def _run(test: _Test, prompt: _Test | None, varied: list[str]) -> Run:

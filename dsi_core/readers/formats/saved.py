@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from ...errors import InputError, quoted
-from ...profile import FORMAT, Profile
+from ...profile import FORMAT, VERSION, Profile
 from ..acceptance import Acceptance
 from ..decoding import clean_name
 from ..document import Document, Finding
@@ -20,7 +20,8 @@ def read(document: Document) -> Iterator[Finding]:
             continue
         if len(document.objects) > 1:
             raise InputError("It holds more than the one profile. Give each a file of its own.")
-        profile = Profile.from_json(json.dumps(record.values))
+        version = VERSION if record.number("version") == VERSION else record.get("version")
+        profile = Profile.from_json(json.dumps({**record.values, "version": version}))
         yield profile
         for role, model in zip(ROLES, (profile.target, profile.drafter), strict=True):
             yield Run(

@@ -5,7 +5,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain
 from operator import itemgetter
 
@@ -26,7 +25,10 @@ _IDENTIFYING = ("name", "role", "concurrency", "setting")
 _OPTIONAL = ("ttft", "acceptance", "accepted", "drafted", "draft_length")
 _BLANKS = {"", "-", "–", "—", "n/a", "N/A", "na", "NA", "none", "None", "null"}
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "avg", "median"}
-_Samples = partial(array, "d")
+
+
+def _samples() -> "array[float]":
+    return array("d")
 
 
 @dataclass
@@ -34,8 +36,8 @@ class _Group:
     """The rows of one model in one setting."""
 
     first: Row
-    by_width: "dict[int, array[float]]" = field(default_factory=lambda: defaultdict(_Samples))
-    others: "dict[str, array[float]]" = field(default_factory=lambda: defaultdict(_Samples))
+    by_width: "dict[int, array[float]]" = field(default_factory=lambda: defaultdict(_samples))
+    others: "dict[str, array[float]]" = field(default_factory=lambda: defaultdict(_samples))
     blank_rows: int = 0
 
 
@@ -60,10 +62,13 @@ def read(document: Document) -> Iterator[Finding]:
 
 
 def _score(cells: list[str]) -> int:
-    """A header has a latency column. Unknown columns count against a title cut at its spaces."""
+    """A header has a latency column. A title or a line of a log can name one too."""
     columns = recognise(cells)
     latencies = [column for column in columns if column.meaning == "tpot"]
-    if not latencies or (len(columns) == 1 and latencies[0].unit is None and len(cells) > 2):
+    if not latencies:
+        return 0
+    is_vague = latencies[0].unit is None and len(cells) > 2
+    if len(columns) == 1 and (is_vague or any(cell[:1].isdigit() for cell in cells)):
         return 0
     return 2 * len({(c.meaning, c.role) for c in columns}) + any(c.unit for c in latencies)
 
