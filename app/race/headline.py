@@ -52,4 +52,4 @@ def _acceptance_source(scenario: Scenario) -> str:
         return "replayed"
     if preset != links.CUSTOM and load_preset(preset).acceptance == profile.acceptance:
         return "published"
-    return "entered" if profile.source != "measured" else "measured or entered"
+    return {"estimated": "assumed", "measured": "as given"}.get(profile.source, "entered")

@@ -50,7 +50,8 @@ def _show_distribution(comparison: Comparison) -> None:
     show_table(("Expected (ms)", "Mean (ms)", "Median (ms)", "p95 (ms)"), rows)
     st.caption(
         f"Simulated runs: {comparison.runs:,}; ± is the mean's 95% confidence interval. "
-        f"The limit, with unlimited servers and no real costs, averages {comparison.limit_ms:,.1f} ms."
+        "The limit, with unlimited servers and no real costs, averages "
+        f"{comparison.limit_ms:,.1f} ms."
     )
 
 
@@ -61,7 +62,7 @@ def _show_usage(trace: Trace) -> None:
         drafter, *servers = (f"{share:.0%}" for share in used.busy_share.values())
         cost = f"{used.server_seconds_per_token:.3g}"
         lost = (f"{used.cancelled_share:.0%}", f"{used.wasted_share:.0%}")
-        rows[run.algorithm] = (cost, drafter, " ".join(servers), *lost)
+        rows[run.algorithm] = (cost, drafter, _in_fours(servers), *lost)
     st.markdown("##### What the speed costs")
     show_table(
         ("Server-seconds per token", "Drafter busy", "Each server busy", "Cancelled", "Wasted"),
@@ -71,3 +72,8 @@ def _show_usage(trace: Trace) -> None:
         f"This run, {trace.source}. Cancelled work was cut short; "
         "wasted work ran to its end and was thrown away. Both are shares of all work."
     )
+
+
+def _in_fours(words: list[str]) -> str:
+    """A line may break only after every fourth word."""
+    return " ".join("\N{NO-BREAK SPACE}".join(words[i : i + 4]) for i in range(0, len(words), 4))

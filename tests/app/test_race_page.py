@@ -176,3 +176,13 @@ def test_refinement_is_only_for_real_costs_and_shrinks_with_the_run():
     assert len(run_counts(Scenario(profile=flat))) == 1
     short, long = (run_counts(Scenario(profile=costly, tokens=n)) for n in (50, 5_000))
     assert len(short) > len(long) >= 1
+
+
+def test_live_mode_takes_the_page_and_leaves_the_scenario_alone():
+    app = visit(servers=3)
+    before = scenario(app)
+    app = settled(app.button_group(key="mode").set_value("Live"))
+    assert "exact expectation" not in words(app)
+    app = settled(app.button_group(key="mode").set_value("Simulated"))
+    assert "exact expectation" in words(app)
+    assert scenario(app) == before
