@@ -10,7 +10,7 @@ from ..charts.base import show
 from ..charts.latency import latency_chart, progress_chart
 from ..player.component import timeline
 from .exports import export_buttons
-from .table import show_table
+from .table import show_table as show_table
 
 
 def show_trace(trace: Trace, *, key: str, growing: bool = False) -> None:
@@ -37,15 +37,16 @@ def show_figures(trace: Trace, *, key: str, comparison: Comparison | None = None
 
 
 def _show_distribution(comparison: Comparison) -> None:
-    rows = {
-        algorithm: (
+    rows = [
+        (
+            algorithm.label,
             "–" if result.expected_ms is None else f"{result.expected_ms:,.1f}",
             f"{result.mean_ms:,.1f}\N{NO-BREAK SPACE}±{result.ci95_ms:,.1f}",
             f"{result.median_ms:,.1f}",
             f"{result.p95_ms:,.1f}",
         )
         for algorithm, result in comparison.results.items()
-    }
+    ]
     st.markdown("##### Over many runs")
     show_table(("Expected (ms)", "Mean (ms)", "Median (ms)", "p95 (ms)"), rows)
     st.caption(
@@ -56,13 +57,13 @@ def _show_distribution(comparison: Comparison) -> None:
 
 
 def _show_usage(trace: Trace) -> None:
-    rows = {}
+    rows = []
     for run in trace.runs:
         used = usage(run)
         drafter, *servers = (f"{share:.0%}" for share in used.busy_share.values())
         cost = f"{used.server_seconds_per_token:.3g}"
         lost = (f"{used.cancelled_share:.0%}", f"{used.wasted_share:.0%}")
-        rows[run.algorithm] = (cost, drafter, _in_fours(servers), *lost)
+        rows.append((run.algorithm.label, cost, drafter, _in_fours(servers), *lost))
     st.markdown("##### What the speed costs")
     show_table(
         ("Server-seconds per token", "Drafter busy", "Each server busy", "Cancelled", "Wasted"),
