@@ -1,5 +1,6 @@
 """From what engines report about drafts to the probability that a simulation needs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -17,7 +18,7 @@ def per_token_probability(accepted_over_drafted: float, draft_length: int) -> fl
     low, high = 0.0, 1.0
     for _ in range(_BISECTIONS):
         p = (low + high) / 2
-        expected = sum(p**position for position in range(1, draft_length + 1)) / draft_length
+        expected = p * -math.expm1(draft_length * math.log(p)) / (1 - p) / draft_length
         low, high = (p, high) if expected < accepted_over_drafted else (low, p)
     return round(low, 9)
 

@@ -31,7 +31,7 @@ class Column:
     unit: str | None
     role: Role | None
     """In a table with both models on one row, whose column this is."""
-    rank: tuple[int, bool]
+    rank: tuple[bool, int, bool]
     """Among columns of one meaning, the lowest is read."""
     caveat: str | None
 
@@ -60,19 +60,23 @@ def preferred(columns: list[Column]) -> dict[str, Column]:
 
 
 @cache
-def _vocabulary() -> tuple[dict[str, tuple[str, int]], dict[str, str]]:
-    """Each name's meaning and rank, and what to warn of for the vague ones."""
+def _vocabulary() -> tuple[dict[str, tuple[str, int]], dict[str, str], list[str]]:
+    """Each name's meaning and rank, what to warn of, and the names that lean on a unit."""
     data = tomllib.loads(asset_path("table-columns.toml").read_text(encoding="utf-8"))
     meanings = {
         name: (meaning, rank)
         for meaning, names in data["names"].items()
         for rank, name in enumerate(names)
     }
-    return meanings, {name: c["warning"] for c in data["caveats"] for name in c["names"]}
+    return (
+        meanings,
+        {name: c["warning"] for c in data["caveats"] for name in c["names"]},
+        data["weak_without_unit"],
+    )
 
 
 def _column(index: int, label: str) -> Column | None:
-    meanings, caveats = _vocabulary()
+    meanings, caveats, weak_without_unit = _vocabulary()
     phrase, unit = split_unit(label)
     phrase, medians = _MEDIAN.subn("", _MEAN.sub("", phrase))
     name, role = " ".join(phrase.split()), None
@@ -80,6 +84,8 @@ def _column(index: int, label: str) -> Column | None:
         parts = name.split()
         role = next(filter(None, map(role_named, parts)), None)
         name = " ".join(part for part in parts if not role_named(part))
+    if name not in meanings:
+        name = re.sub(r" per tok(?:en)?$", "", name)
     if not name:
         # "ms/token", "tokens/s" and "target_ms" are latencies; "target" is a model's name.
         name = "model" if unit is None and role else "per token" if unit not in (None, "%") else ""
@@ -88,5 +94,13 @@ def _column(index: int, label: str) -> Column | None:
     meaning, rank = meanings[name]
     if unit == RATE and meaning != "tpot":
         return None
-    caveat = caveats.get(name)
-    return Column(index, clean_name(label), meaning, unit, role, (rank, medians > 0), caveat)
+    is_weak = unit is None and name in weak_without_unit
+    return Column(
+        index,
+        clean_name(label),
+        meaning,
+        unit,
+        role,
+        (is_weak, rank, medians > 0),
+        caveats.get(name),
+    )

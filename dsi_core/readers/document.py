@@ -80,6 +80,7 @@ def _object_grid(objects: list[dict[str, Any]]) -> Grid:
     def rows() -> Iterator[tuple[int, list[str]]]:
         yield 0, keys
         for number, values in enumerate(objects, start=1):
+            limits.check(number * len(keys), limits.MAX_JSON_TABLE_CELLS, "cells of JSON")
             cells = (values.get(key) for key in keys)
             yield number, ["" if type(cell) in (dict, list) else exact_cell(cell) for cell in cells]
 

@@ -25,7 +25,7 @@ class Grid:
     """One way to cut a file into cells. A reader picks the one in which it finds its header."""
 
     rows: Callable[[], Iterator[Row]]
-    """The rows that hold anything, from the top at each call."""
+    """Every row, from the top at each call."""
     row_word: str = "Line"
     usual_decimal: str | None = "point"
     """How to read 1.234 when no other cell shows the mark; None where it could be either."""
@@ -86,8 +86,7 @@ def _delimited(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
+            yield reader.line_num, [cell.strip() for cell in row]
     except csv.Error:
         raise InputError(f"A quote is still open at line {reader.line_num}. Close it.") from None
 
@@ -100,6 +99,8 @@ def _ruled(text: str, separator: str) -> Iterator[Row]:
                 raise InputError(f"Line {number} is cut off. Copy all of it, or remove it.")
             inner = re.sub(r"^[|│┃]|[|│┃]$", "", line.strip())
             yield number, [cell.strip().strip("*`") for cell in split(inner)]
+        else:
+            yield number, []
 
 
 def _sheets(content: bytes) -> Iterator[Grid]:

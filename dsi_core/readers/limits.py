@@ -12,6 +12,7 @@ MAX_COLUMNS = 1_000
 MAX_ROWS_ABOVE_HEADER = 200
 MAX_NESTING = 64
 MAX_JSON_BRACKETS = 3_000_000
+MAX_JSON_TABLE_CELLS = 20_000_000
 MAX_DRAFT_LENGTH = 1_000
 
 # A workbook is a zip, so a small one can unpack to gigabytes, and its cells are slow to read.

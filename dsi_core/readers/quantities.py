@@ -46,7 +46,7 @@ def split_unit(label: str) -> tuple[str, str | None]:
     for unit, spelling in _UNITS.items():
         rest, found = spelling.subn("", phrase, count=1)
         if found:
-            return re.sub(r"\bper (?:token|tok)$", "", " ".join(rest.split())).strip(), unit
+            return re.sub(r"^per tok(?:en)?$", "", " ".join(rest.split())), unit
     return phrase, None
 
 
@@ -72,9 +72,9 @@ def decimal_mark_shown(cells: Iterable[str]) -> str | None:
 def parse_cell(cell: str, decimal: str | None, field: str) -> tuple[float, str | None]:
     """A number and the unit beside it. `decimal` settles the likes of 1,234 and 1.234."""
     # Most cells are plain, and a table can hold millions.
-    if decimal == "point" or cell[-4:-3] != ".":
+    if "_" not in cell and (decimal == "point" or cell[-4:-3] != "."):
         try:
-            return float(cell.replace("_", "?")), None
+            return float(cell.replace(",", ".") if decimal == "comma" else cell), None
         except ValueError:
             pass
     if (parts := _parts(cell)) and (marks := _possible_marks(parts["digits"])):

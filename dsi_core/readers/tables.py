@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile, islice
+from itertools import islice
 
 from ..errors import InputError
 from . import limits
@@ -23,7 +23,9 @@ class Table:
     answers: Answers
 
     def rows(self) -> Iterator[Row]:
-        return dropwhile(lambda row: row[0] <= self.header_number, self.grid.rows())
+        """Those that hold anything."""
+        header_number = self.header_number
+        return (row for row in self.grid.rows() if row[0] > header_number and any(row[1]))
 
     def place(self, number: int) -> str:
         return f"{self.grid.row_word} {number}"

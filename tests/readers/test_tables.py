@@ -33,6 +33,7 @@ def reading(content, **answers):
         "groß,0.025,1200500\nsmall,0.0025,20000\n",
         "LLM,ITL,First token\ngroß,25 ms,1.2005s\nsmall,2500 us,2e7 ns\n",
         "model,tpot,ttft\n,(ms),(ms)\ngroß,25,1200.5\nsmall,2.5,20\n",
+        "model,output,latency per token,ttft,unit\ngroß,9,25,1200.5,ms\nsmall,9,0.0025,0.02,s\n",
         "model,tok/s,ttftMs\ngroß,40,1200.5\nsmall,400,20\n",
         "model,p99 tpot ms,median tpot ms,mean tpot ms,ttft ms\n"
         "groß,9,9,25,1200.5\nsmall,9,9,2.5,20\n",
@@ -105,6 +106,7 @@ def test_acceptance_columns(columns, cells):
 
 def test_a_vague_column_is_read_with_a_warning():
     assert "not of a whole request" in reading("model,latency_ms\nbig,30\n").notes[0]
+    assert reading("model,Latency per token (ms)\nbig,30\n").notes == ()
 
 
 @pytest.mark.parametrize(

@@ -35,4 +35,6 @@ def read(document: Document) -> Iterator[Finding]:
                 saved=model,
             )
         if profile.acceptance is not None:
-            yield Acceptance("acceptance", profile.acceptance, drafter=profile.drafter.name)
+            yield Acceptance(
+                "acceptance", profile.acceptance, drafter=clean_name(profile.drafter.name)
+            )

@@ -51,7 +51,13 @@ def read(document: Document) -> Iterator[Finding]:
         yield from _Reader(table, columns, None).read()
     for role in roles:
         # With both models on a row, acceptance and unmarked names are not the target's own.
-        shared = ("setting", "concurrency", "width", *(_OPTIONAL[1:] if role == roles[-1] else ()))
+        shared = (
+            "setting",
+            "concurrency",
+            "width",
+            "unit",
+            *(_OPTIONAL[1:] if role == roles[-1] else ()),
+        )
         own = [c for c in columns if c.role == role or (c.role is None and c.meaning in shared)]
         yield from _Reader(table, own if len(roles) > 1 else columns, role).read()
     others = [grid for grid in document.grids if grid.row_word != table.grid.row_word]
@@ -158,22 +164,25 @@ class _Reader:
 
     def _add(self, group: _Group, cells: list[str]) -> None:
         latency, width = self._columns["tpot"], self._columns.get("width")
+        unit = cells[self._columns["unit"].index] if "unit" in self._columns else ""
         if cell := cells[latency.index]:
             tokens = self._whole(cells[width.index] or "1", width) if width else 1
-            group.by_width[tokens].append(self._value(cell, latency))
+            group.by_width[tokens].append(self._value(cell, latency, unit))
         else:
             group.blank_rows += 1
         for column in self._optional:
             if (cell := cells[column.index]) not in _BLANKS:
-                group.others[column.meaning].append(self._value(cell, column))
+                group.others[column.meaning].append(self._value(cell, column, unit))
 
-    def _value(self, cell: str, column: Column) -> float:
+    def _value(self, cell: str, column: Column, row_unit: str = "") -> float:
         value, unit = self._table.quantity(cell, column.label)
         unit = unit or column.unit
         if column.meaning not in LATENCIES:
             if not 0 <= value < 1e15:
                 raise InputError(f"{column.label} is {quoted(cell)}. Give a number from 0 up.")
             return value / 100 if unit == "%" else value
+        if unit is None and row_unit:
+            unit = split_unit(row_unit)[1] or row_unit
         unit = unit or self._table.answers.unit
         if unit is None:
             raise Question(
