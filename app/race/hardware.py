@@ -48,6 +48,11 @@ def controls() -> None:
         labels = {str(degree): str(degree) for degree in degrees}
         _select("GPUs a server", "tensor_parallel", labels, str(deployment.tensor_parallel))
     serving_controls(deployment)
+    acceptance = state.scenario().acceptance
+    st.caption(
+        f"Shapes do not tell acceptance: {acceptance:.2f} is "
+        f"{deployment.acceptance_source(acceptance)}. Plan shows the answer at every value."
+    )
     for misfit in deployment.misfits():
         state.report(misfit)
     if choices.is_edited(deployment):

@@ -96,7 +96,9 @@ def _fields(content: bytes) -> dict[str, Any]:
     try:
         config = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not valid JSON ({error}): download it again.") from None
+        raise InputError(
+            f"It is not valid JSON ({error}): correct it, or download it again."
+        ) from None
     if not isinstance(config, dict):
         raise InputError("It is not a JSON object: give the config.json beside the weights.")
     # A multimodal model decodes with its language model.
