@@ -95,6 +95,15 @@ def attempt(action: Callable[[], object]) -> bool:
     return True
 
 
+def callback(action: Callable[[], object]) -> Callable[[], None]:
+    """`attempt`, for a button or an uploader."""
+
+    def run() -> None:
+        attempt(action)
+
+    return run
+
+
 def report(problem: str) -> None:
     st.session_state["problems"].append(problem)
 

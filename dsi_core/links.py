@@ -47,6 +47,8 @@ def to_query(scenario: Scenario) -> dict[str, str]:
         value = _at(fields, parents)[name]
         if value != _at(base, parents)[name]:
             query[parameter] = _WORD_FOR_UNSET[name] if value is None else _to_text(value)
+    if _has_other_latencies(scenario.profile, preset):
+        query["source"] = scenario.profile.source
     return query
 
 
@@ -73,7 +75,20 @@ def from_query(query: Mapping[str, str]) -> tuple[Scenario, list[str]]:
             problems.append(
                 f"The link's {parameter}={quoted(query[parameter])} is left out: {reason}"
             )
+    # A link typed by hand must not pass its own latencies off as published.
+    if "source" not in query and _has_other_latencies(
+        scenario.profile, preset_of(scenario.profile)
+    ):
+        scenario = scenario.replace(profile=scenario.profile.replace(source="entered", note=""))
     return scenario, problems
+
+
+def _has_other_latencies(profile: Profile, preset: str) -> bool:
+    if preset == CUSTOM:
+        return False
+    published = load_preset(preset)
+    models = (profile.target, profile.drafter)
+    return bool(profile.link_ms) or models != (published.target, published.drafter)
 
 
 def _base_fields(preset: str) -> dict[str, Any]:

@@ -7,7 +7,10 @@ from dsi_core.live.race import Race
 from dsi_core.verdict import verdict
 
 from .. import state
+from ..player.component import timeline
 from ..race import results
+from ..race.exports import export_buttons
+from ..race.table import show_table
 from ..text import literal
 
 _WHAT_IF_SERVERS = 7
@@ -28,24 +31,30 @@ def show(race: Race) -> None:
             show_text(text)
     for note in race.notes:
         st.caption(literal(note))
-    results.show_trace(race.trace(), key="live")
+    trace = race.trace()
+    timeline(trace, key="live-timeline")
+    _show_prediction(race)
+    results.show_figures(trace, key="live")
+    export_buttons(trace, "live")
+
+
+def _show_prediction(race: Race) -> None:
     st.markdown("##### Did the simulator predict it?")
     header, rows = race.table()
-    results.show_table(header[1:], rows)
+    show_table(header[1:], rows)
     if race.predicted_ms and race.profile:
         st.caption("From latencies known before the run, and where the drafter was right in it.")
         st.button(
             f"Simulate this run with {_WHAT_IF_SERVERS} servers",
             icon=":material/dns:",
-            on_click=lambda: state.attempt(lambda: _what_if(race.profile, race.pattern)),
+            on_click=state.callback(lambda: _what_if(race.profile, race.pattern)),
         )
     else:
         st.caption("A prediction needs a measured pair and one whole text, with no worker lost.")
 
 
 def show_text(text: str) -> None:
-    with st.container(border=True):
-        st.text(text or "…")
+    st.code(text or "…", language=None, wrap_lines=True)
 
 
 def _what_if(profile: Profile | None, pattern: str) -> None:

@@ -56,7 +56,7 @@ def job_button(
             type="primary",
             icon=":material/play_arrow:",
             key=f"{key}-start",
-            on_click=lambda: state.attempt(lambda: _request(slot, make_job())),
+            on_click=state.callback(lambda: _request(slot, make_job())),
         )
     return slot.result
 
@@ -90,7 +90,7 @@ def _offer_download(slot: _Slot, job: Job, key: str) -> None:
             f"Download {sum(each.total_bytes for each in slot.downloads) / 1e9:.2f} GB and run",
             type="primary",
             key=f"{key}-download",
-            on_click=lambda: state.attempt(lambda: _start(slot, job)),
+            on_click=state.callback(lambda: _start(slot, job)),
         )
         st.button("Cancel", key=f"{key}-cancel", on_click=setattr, args=(slot, "held_job", None))
 

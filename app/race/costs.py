@@ -88,7 +88,7 @@ def _acceptance_costs() -> None:
         st.caption(f"Replaying {len(profile.pattern):,} recorded positions; 1 is a right draft.")
         more = "…" if len(profile.pattern) > _PATTERN_PREVIEW else ""
         st.code(profile.pattern[:_PATTERN_PREVIEW] + more, language=None, wrap_lines=True)
-        st.button("Clear the pattern", on_click=edits.callback(edits.draw_rejections))
+        st.button("Clear the pattern", on_click=state.callback(edits.draw_rejections))
 
 
 def _width_text(model: ModelLatency) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from dsi_core import InputError, ModelLatency, Profile, links, load_preset
+from dsi_core import InputError, ModelLatency, Profile
 
 from .. import state
 
@@ -21,20 +21,6 @@ def model(role: Role) -> ModelLatency:
 def enter(**changes: object) -> None:
     """Change latencies. They are then the visitor's own, wherever they were from."""
     state.update_profile(source="entered", note="", **changes)
-
-
-def relabel_edited_preset() -> None:
-    """A link typed by hand can change a preset's latencies and leave it marked as published."""
-    profile = state.scenario().profile
-    preset = links.preset_of(profile)
-    if preset == links.CUSTOM or profile.source != "published":
-        return
-    published = load_preset(preset)
-    if profile.link_ms or (profile.target, profile.drafter) != (
-        published.target,
-        published.drafter,
-    ):
-        enter()
 
 
 def set_latency(role: Role, tpot_ms: float) -> None:
@@ -65,15 +51,6 @@ def adopt(profile: Profile) -> list[str]:
     acceptance = state.scenario().acceptance
     state.use_profile(profile.replace(acceptance=acceptance))
     return [f"The file has no acceptance rate, so it stays at {acceptance:.2f}."]
-
-
-def callback(action: Callable[[], object]) -> Callable[[], None]:
-    """For a button or an uploader: a refusal becomes a message."""
-
-    def run() -> None:
-        state.attempt(action)
-
-    return run
 
 
 def flip(position: int) -> None:

@@ -36,7 +36,6 @@ def controls() -> str:
 
 
 def preset_picker() -> None:
-    edits.relabel_edited_preset()
     profile = state.scenario().profile
     current = links.preset_of(profile)
     # Once edited it is no longer selected, so that choosing it again restores it.
@@ -74,7 +73,7 @@ def pair_numbers() -> None:
     if is_fixed:
         fixed_by = "listed positions" if scenario.reject is not None else "a recorded pattern"
         st.caption(f"Rejections follow {fixed_by}.")
-        st.button("Draw them at random", on_click=edits.callback(edits.draw_rejections))
+        st.button("Draw them at random", on_click=state.callback(edits.draw_rejections))
 
 
 def servers_slider() -> None:
@@ -126,7 +125,7 @@ def _upload() -> None:
         accept_multiple_files=True,
         max_upload_size=MAX_FILE_MB,
         key="race-upload",
-        on_change=edits.callback(_use_upload),
+        on_change=state.callback(_use_upload),
     )
     if st.session_state["race-upload"]:
         for warning in st.session_state.get("race-upload-warnings", ()):

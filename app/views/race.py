@@ -18,6 +18,7 @@ def render() -> None:
         (SIMULATED, LIVE),
         default=SIMULATED,
         key="mode",
+        persist_state="session",
         required=True,
         width="stretch",
         label_visibility="collapsed",

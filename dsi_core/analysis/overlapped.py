@@ -106,7 +106,8 @@ def long_run(
         table = _timetable(target, drafter_by_plan[rows], plans[rows], servers, positions)
         drafted = drafter_by_plan[rows, None] * np.arange(positions)
         mean_wait[rows] = (table.by_position(table.start, positions) - drafted) @ length_chance
-    return limit_long_run(target, drafter_by_plan[:, None], right) + (1 - right) * mean_wait
+    limit = limit_long_run(target, drafter_by_plan[:, None], right)
+    return np.asarray(limit + (1 - right) * mean_wait)
 
 
 def expected(

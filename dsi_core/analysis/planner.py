@@ -83,7 +83,7 @@ def _neighbours(plans: Plans, largest: int) -> Plans:
     length = plans.shape[1]
     moved = (plans[:, None] + _moves(length)).reshape(-1, length)
     smallest = np.minimum(np.arange(length), 1)  # Only the first pass may wait for no draft.
-    return np.clip(moved, smallest, largest)
+    return np.asarray(np.clip(moved, smallest, largest))
 
 
 @cache

@@ -21,7 +21,9 @@ def limit_expected(
     target: ArrayLike, drafter: ArrayLike, acceptance: ArrayLike, tokens: int
 ) -> Times:
     """The paper's Proposition 1. The last token always takes a pass."""
-    return limit_long_run(target, drafter, acceptance) * (tokens - 1) + np.asarray(target)
+    return np.asarray(
+        limit_long_run(target, drafter, acceptance) * (tokens - 1) + np.asarray(target)
+    )
 
 
 def si_long_run(

@@ -51,7 +51,9 @@ def sweep(servers: int, with_planned: bool = True) -> Sweep:
     """Each algorithm at its best settings in every cell."""
     lookaheads = np.arange(1, MAX_LOOKAHEAD + 1)
     si = si_long_run(1.0, DRAFTER_RATIOS[:, None, None], ACCEPTANCES[:, None], lookaheads)
-    dsi_plans, dsi = _best_of([_dsi_plans(drafter, servers) for drafter in DRAFTER_TICKS], servers)
+    dsi_plans, dsi = _best_of(
+        [_dsi_plans(int(drafter), servers) for drafter in DRAFTER_TICKS], servers
+    )
     times = {Algorithm.PLAIN: np.ones_like(dsi), Algorithm.SI: si.min(axis=-1), Algorithm.DSI: dsi}
     plans = None
     if with_planned:

@@ -52,7 +52,7 @@ def run_times_ms(
     if schedule.algorithm is Algorithm.SI:
         return serial.si_run_times(target, drafter, schedule.lookahead, stretches) / NS_PER_MS
     totals = overlapped.run_times(target, drafter, _as_plans(schedule), scenario.servers, stretches)
-    return totals.ravel() / NS_PER_MS
+    return np.asarray(totals[0] / NS_PER_MS)
 
 
 def limit_times_ms(scenario: Scenario, patterns: Patterns) -> Times:

@@ -65,7 +65,7 @@ def tuned_for_flat_latencies(scenario: Scenario) -> dict[Algorithm, Schedule]:
 
         def exact(plans: Plans) -> serial.Times:
             times = overlapped.run_times(target, drafter, plans, servers, stretches)
-            return times.mean(axis=1, keepdims=True)
+            return np.asarray(times.mean(axis=1, keepdims=True))
 
         quick = exact
     distinct = lookaheads[lookaheads <= overlapped.distinct_lookaheads(target, drafter)]

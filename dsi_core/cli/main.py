@@ -6,10 +6,21 @@ import typer
 from pydantic import ValidationError
 
 from ..errors import EngineError, InputError, explain
-from . import serve
+from . import estimate, measure, plan, profile_show, run, serve, simulate, sweep
+from .usage import invoke
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-cli.command("app")(serve.app)
+cli.command()(serve.app)
+cli.command()(simulate.simulate)
+cli.command()(run.run)
+cli.command()(sweep.sweep)
+cli.command()(estimate.estimate)
+cli.command()(plan.plan)
+
+profile = typer.Typer(help="Read and measure latency profiles.")
+profile.command()(profile_show.show)
+profile.command()(measure.measure)
+cli.add_typer(profile, name="profile")
 
 
 @cli.callback(invoke_without_command=True)
@@ -21,7 +32,7 @@ def _root(context: typer.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        cli(arguments, prog_name="dsi")
+        invoke(cli, arguments)
     except (InputError, ValidationError, EngineError) as error:
         print(f"Error: {explain(error)}", file=sys.stderr)
         sys.exit(1 if isinstance(error, EngineError) else 2)

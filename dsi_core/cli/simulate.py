@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .. import limits, verdict
+from .. import verdict
 from ..analysis import comparison as analysis
 from ..analysis.comparison import Comparison
 from ..errors import InputError
@@ -15,6 +15,7 @@ from ..schedule import Algorithm
 from ..trace import Trace
 from . import options
 from .output import print_json, print_table, write_file
+from .scenario_flags import scenario_from_flags
 
 
 def simulate(
@@ -38,9 +39,6 @@ def simulate(
     """Race Plain, SI, DSI and Planned DSI in virtual time."""
     if acceptance is not None and reject is not None:
         raise InputError("--acceptance and --reject both say where drafts fail: give only one.")
-    options.check_range("--servers", servers, 1, limits.MAX_SERVERS)
-    options.check_range("--tokens", tokens, 1, limits.MAX_TOKENS)
-    options.check_range("--seed", seed, 0, limits.MAX_SEED)
     profile = options.profile_from_flags(
         target_ms=target_ms,
         drafter_ms=drafter_ms,
@@ -48,15 +46,8 @@ def simulate(
         profile_files=profile_files,
         acceptance=acceptance,
     )
-    if reject is None and profile.acceptance is None and not profile.pattern:
-        raise InputError("The pair has no acceptance rate: add --acceptance 0.8, or --reject 3,7.")
-    scenario = Scenario(
-        profile=profile,
-        tokens=tokens,
-        servers=servers,
-        lookahead=options.parse_lookahead(lookahead),
-        seed=seed,
-        reject=options.parse_reject(reject),
+    scenario = scenario_from_flags(
+        profile, reject=reject, lookahead=lookahead, servers=servers, tokens=tokens, seed=seed
     )
     comparison, trace = analysis.compare(scenario, runs), analysis.simulate(scenario)
     if trace_file is not None:

@@ -156,7 +156,7 @@ class Engine:
         models = {w: self.drafter if w == DRAFTER else self.target for w in self.pool.alive}
         if reserved_cores := self.pool.transport.reserved_cores:
             machines = self.pool.ask(dict.fromkeys(models, Survey()), Machine)
-            seats = {}
+            seats: dict[int, Seat] = {}
             for worker, machine in sorted(machines.items()):
                 own = Machine(machine.devices, reserved_cores)
                 seats |= place(own, {worker: models[worker]}, self.setup)

@@ -14,6 +14,13 @@ class Scheduler(ABC):
     An algorithm decides two things only: how far to draft, and when a pass is due.
     """
 
+    _stretch_is_new: bool
+    _passes_in_stretch: int
+    _draft_goal: int
+    """The last position that the drafter is to reach in this stretch."""
+    _carried: int
+    """The last position that the latest pass carried."""
+
     def __init__(self, schedule: Schedule, tokens: int, servers: int) -> None:
         self.schedule = schedule
         self.tokens = tokens
@@ -135,7 +142,7 @@ class Scheduler(ABC):
     def _open_stretch(self) -> None:
         self._stretch_is_new = True
         self._draft_goal = self.committed
-        self._carried = self.committed  # The last position that the latest pass carried.
+        self._carried = self.committed
         self._passes_in_stretch = 0
 
     def _cancel(self, servers: list[int]) -> None:

@@ -41,3 +41,9 @@ def test_a_bad_value_is_named_and_the_others_stay(name, text):
 def test_any_link_opens_and_can_be_shared_again(query):
     scenario, _ = from_query(query)
     assert from_query(to_query(scenario)) == (scenario, [])
+
+
+def test_a_presets_latencies_changed_by_hand_are_not_published():
+    scenario, _ = from_query({"preset": "phi3-14b-mbpp", "target_ms": "40"})
+    assert scenario.profile.source == "entered"
+    assert from_query(to_query(scenario)) == (scenario, [])

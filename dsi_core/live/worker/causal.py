@@ -25,13 +25,14 @@ class CausalModel(Model):
         torch.set_num_threads(load.threads)
         self._device = torch.device(load.device)
         with reading(load.model):
-            model, report = AutoModelForCausalLM.from_pretrained(
+            loaded: Any = AutoModelForCausalLM.from_pretrained(
                 fetch(load.model),
                 dtype=getattr(torch, load.dtype),
                 use_safetensors=True,
                 output_loading_info=True,
                 **LOCAL_DATA_ONLY,
             )
+            model, report = loaded
             if report["missing_keys"]:  # transformers would fill them with random numbers.
                 raise ValueError(f"its weights lack {min(report['missing_keys'])}")
         self._model: Any = model.to(self._device).eval().requires_grad_(False)

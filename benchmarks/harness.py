@@ -1,0 +1,9 @@
+"""The tests' way of starting the app and a browser, for benchmarks to use too."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+serving: Any = import_module("serving")

@@ -1,0 +1,106 @@
+"""Each simulated page beside a bare Streamlit page, in headless Chromium at 1400 x 1000.
+
+First paint is from navigation, in a clean browser, until the page's picture is drawn. A redraw is
+from a key press on a slider until the last change to the page. Each move is to a value that the
+server has not seen. Figures are medians, and both servers have had one visit before.
+"""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+from harness import serving
+from playwright.sync_api import Browser
+
+VISITS = 3
+MOVES = 5
+CHART, PLAYER = ".js-plotly-plot .main-svg", "[data-testid=stMain] canvas"
+# A name, then its path, its picture and the slider to move.
+CASES = {
+    "Race": ("", PLAYER, "Acceptance"),
+    "Race, real costs": ("?target_ttft_ms=60&link_ms=0.5", PLAYER, "Acceptance"),
+    "Learn": ("learn", PLAYER, ""),
+    "Map, acceptance": ("map", CHART, "Acceptance"),
+    "Map, servers": ("map", CHART, "Target servers"),
+    "Plan": ("plan", CHART, "Acceptance"),
+    "Profiles": ("profiles", "[data-testid=stFileUploader]", None),
+}
+# Resolves once a run has ended and the page has then been still for a moment.
+_WATCH = """() => { window.redrawn = new Promise((resolve) => {
+  const app = document.querySelector("[data-testid=stApp]");
+  let start, last, hasRun = false, timer;
+  addEventListener("keydown", () => (start = performance.now()), { capture: true, once: true });
+  const observer = new MutationObserver((changes) => {
+    hasRun ||= changes.some((change) => change.attributeName === "data-test-script-state");
+    if (!changes.some((change) => change.target === app ||
+        change.target.closest?.(".js-plotly-plot") || change.type === "characterData")) return;
+    requestAnimationFrame(() => (last = performance.now()));
+    clearTimeout(timer);
+    if (hasRun && app.dataset.testScriptState === "notRunning")
+      timer = setTimeout(() => { observer.disconnect(); resolve(last - start); }, 300);
+  });
+  observer.observe(app, { subtree: true, childList: true, attributes: true, characterData: true });
+}); }"""
+
+
+@contextmanager
+def _bare_server() -> Iterator[str]:
+    port = serving.free_port()
+    flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
+    flags += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
+    script = str(Path(__file__).with_name("bare_page.py"))
+    with subprocess.Popen([sys.executable, "-m", "streamlit", "run", script, *flags]) as process:
+        try:
+            serving.wait_until_healthy(f"http://127.0.0.1:{port}", process)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def _measure(browser: Browser, url: str, picture: str, slider: str | None) -> tuple[float, float]:
+    paints_ms, redraws_ms = [], []
+    for visit in range(VISITS + 1):
+        with browser.new_context(viewport={"width": 1400, "height": 1000}) as context:
+            page, start_s = context.new_page(), perf_counter()
+            page.goto(url, wait_until="commit")
+            page.locator(picture).first.wait_for()
+            paints_ms.append((perf_counter() - start_s) * 1000)
+            if visit < VISITS or slider is None:
+                continue
+            page.get_by_role("slider", name=slider).first.focus()
+            for _ in range(MOVES):
+                page.wait_for_timeout(2500)  # Any refining of the last move ends meanwhile.
+                page.evaluate(_WATCH)
+                page.keyboard.press("ArrowRight")
+                redraws_ms.append(page.evaluate("window.redrawn"))
+    return median(paints_ms[1:]), median(redraws_ms or [float("nan")])
+
+
+def _simulate_s() -> float:
+    start_s = perf_counter()
+    command = [sys.executable, "-m", "dsi_core", "simulate", "--preset", "vicuna-7b-cnn-dm"]
+    subprocess.run(command, check=True, capture_output=True)
+    return perf_counter() - start_s
+
+
+def main() -> None:
+    print(f"dsi simulate: {median(_simulate_s() for _ in range(5)):.2f} s")
+    with _bare_server() as bare_url, serving.served() as (url, _), serving.chromium() as browser:
+        bare_paint_ms, bare_redraw_ms = _measure(browser, bare_url, CHART, "Frequency")
+        print(f"{'Bare':18} paint {bare_paint_ms:5.0f} ms        redraw {bare_redraw_ms:5.0f} ms")
+        for name in sys.argv[1:] or CASES:
+            path, picture, slider = CASES[name]
+            paint_ms, redraw_ms = _measure(browser, f"{url}/{path}", picture, slider)
+            print(
+                f"{name:18} paint {paint_ms:5.0f} ms {paint_ms / bare_paint_ms:.2f}x  "
+                f"redraw {redraw_ms:5.0f} ms {redraw_ms / bare_redraw_ms:.2f}x",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
