@@ -55,7 +55,7 @@ def server_log(size_mb: int, random: Random) -> Iterator[str]:
 
 def measure(path: Path) -> tuple[float, float]:
     """Seconds and megabytes."""
-    read("warm-up", b"model,tpot_ms\nbig,30\n")
+    read("warm-up", b"model,tpot_ms\nbig,30\nbig,31\n")
     before_bytes, start_s = psutil.Process().memory_info().rss, time.process_time()
     read_paths([path])
     seconds = time.process_time() - start_s

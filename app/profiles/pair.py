@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from dsi_core import Profile, compare, limits
+from dsi_core import Algorithm, Profile, Scenario, compare, limits
 from dsi_core.readers.runs import Role
 from dsi_core.verdict import estimates_ms, reason, verdict
 
@@ -38,10 +38,15 @@ def show(workspace: Workspace) -> None:
     if profile is None:
         st.info("Each model needs a per-token latency. Add its file, or type it into the table.")
         return
-    can_race = _show_verdict(profile)
-    _show_actions(profile, can_race)
+    verdict_slot, obstacle = st.container(), _obstacle(profile)
+    _show_actions(profile, can_race=obstacle is None)
     base.show(distribution_chart(profile), "profiles-distribution")
     st.caption(_about_spread(profile))
+    with verdict_slot:  # Last, since real costs must be simulated and nothing else need wait.
+        if obstacle:
+            st.info(obstacle)
+        else:
+            _show_verdict(_scenario(profile))
 
 
 def _show_run_picker(workspace: Workspace, selection: Selection, role: Role) -> None:
@@ -146,25 +151,32 @@ def _show_acceptance(workspace: Workspace, selection: Selection) -> None:
         origin.caption(f"From: {literal(evidence.file)}")
 
 
-def _show_verdict(profile: Profile) -> bool:
-    """Returns whether the profile can race."""
+def _obstacle(profile: Profile) -> str | None:
+    """Why the profile cannot race yet."""
     if profile.acceptance is None and not profile.pattern:
-        st.info("For a verdict, enter an acceptance, or add the log of a server that speculated.")
-        return False
-    scenario = state.scenario().replace(profile=profile, reject=None, flips=())
+        return "For a verdict, enter an acceptance, or add the log of a server that speculated."
+    scenario = _scenario(profile)
     if scenario.drafts_per_run > limits.APP_MAX_SIMULATED_DRAFTS:
-        st.info(f"{scenario.tokens:,} tokens are too many for this pair. Set fewer in Race.")
-        return False
+        return f"{scenario.tokens:,} tokens are too many for this pair. Set fewer in Race."
+    return None
+
+
+def _scenario(profile: Profile) -> Scenario:
+    return state.scenario().replace(profile=profile, reject=None, flips=())
+
+
+def _show_verdict(scenario: Scenario) -> None:
     comparison = compare(scenario)
-    with st.container(border=True, gap="xsmall", key="profiles-verdict"):
+    is_exact = comparison.results[Algorithm.DSI].expected_ms is not None
+    basis = "" if is_exact else f", mean of {comparison.runs:,} runs"
+    with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{verdict(estimates_ms(comparison))}**")
         if why := reason(scenario, comparison):
             st.markdown(why)
         st.caption(
-            f"Simulated from {profile.source} latencies: {scenario.tokens:,} tokens on "
-            f"{scenario.servers} target server{'s' * (scenario.servers > 1)}."
+            f"Simulated from {scenario.profile.source} latencies: {scenario.tokens:,} tokens on "
+            f"{scenario.servers} target server{'s' * (scenario.servers > 1)}{basis}."
         )
-    return True
 
 
 def _show_actions(profile: Profile, can_race: bool) -> None:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from .. import limits
@@ -107,15 +106,20 @@ class Run:
         return [f"{self.name or self.file}: {warning}" for warning in found]
 
 
-def quantiles(samples: Iterable[float], mean_ms: float) -> tuple[float, ...]:
+def quantiles(samples: Sequence[float], mean_ms: float) -> tuple[float, ...]:
     """The shape of samples in any unit, as a few equally likely latencies of mean `mean_ms`."""
-    ordered = sorted(sample for sample in samples if 0 < sample < 1e18)
+    if len(samples) < 2:
+        return ()
+    import numpy as np
+
+    values = np.asarray(samples)
+    ordered = np.sort(values[(values > 0) & (values < 1e18)])
     if len(ordered) < 2 or ordered[0] == ordered[-1]:
         return ()
     count = min(len(ordered), MAX_QUANTILES)
-    edges = [len(ordered) * index // count for index in range(count + 1)]
+    edges = np.arange(1, count) * len(ordered) // count
     # The mean of each slice rather than its middle, so that a rare stall keeps its weight.
-    means = [math.fsum(ordered[start:end]) / (end - start) for start, end in pairwise(edges)]
+    means = [float(part.mean()) for part in np.split(ordered, edges)]
     total = math.fsum(means)
     scaled = (float(f"{mean / total * count * mean_ms:.5g}") for mean in means)
     return tuple(min(max(ms, limits.MIN_LATENCY_MS), limits.MAX_LATENCY_MS) for ms in scaled)
@@ -139,7 +143,7 @@ def _pooled(requests: Sequence[Run]) -> Run:
         requests[0],
         tpot=requests[0].tpot._replace(ms=round(tpot_ms, 9)),
         ttft=ttfts[0]._replace(ms=round(ttft_ms, 9)) if ttfts else None,
-        samples_ms=quantiles((request.tpot.ms for request in requests), tpot_ms),
+        samples_ms=quantiles([request.tpot.ms for request in requests], tpot_ms),
         setting=f"mean of {len(requests):,} requests",
         request_tokens=0,
     )
