@@ -69,7 +69,7 @@ def _buttons(number: int, scenario: Scenario) -> None:
 
 def _paper_table() -> None:
     st.markdown("##### DSI's speed-up over SI")
-    table, comment = st.columns([3, 2], gap="medium")
+    table, comment = st.columns(2, gap="medium")
     table.markdown(paper.markdown_table())
     comment.markdown(paper.explanation())
     comment.caption(

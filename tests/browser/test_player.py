@@ -83,9 +83,10 @@ def test_it_opens_finished_and_plays_with_no_network(page, show):
     player = show(example())
     expect(player.locator("[data-algorithm=dsi] .total")).to_have_text("21 ms")
     expect(player.locator("[data-algorithm=si] .speed-up")).to_have_text(f"{56 / 34:.2f}× Plain")
-    player.get_by_label("Speed").select_option("4")
+    player.get_by_label("Speed").select_option("0.1")
     player.get_by_label("Play", exact=True).click()
     expect(player.locator("[data-algorithm=plain]")).to_have_attribute("data-finished", "false")
+    player.get_by_label("Speed").select_option("real")
     expect(player).to_have_attribute("data-playing", "false")
     assert number(player, "time-ms") == 56
     assert len(requests) == 1

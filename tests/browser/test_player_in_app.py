@@ -64,3 +64,8 @@ def test_the_lesson_answers_a_flip_and_plays_each_new_step(page, app_url):
     page.get_by_role("button", name="Next").click()
     expect(page.get_by_role("heading", name="How many servers?")).to_be_visible()
     expect(player).to_have_attribute("data-playing", "true")
+
+    in_lesson = totals(page)
+    page.get_by_role("button", name="Open in Race").click()
+    expect(page.locator(".track")).to_have_count(4)
+    assert totals(page)[::2] == in_lesson

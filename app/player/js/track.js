@@ -55,7 +55,7 @@ export class Track {
     const isDone = run.finished && transport.timeMs >= run.elapsedMs;
     const speedUp = isDone && race.speedUp(run);
     const tokens = counted(text.committed, "token");
-    setText(this.count, isDone ? `${tokens} in` : tokens);
+    setText(this.count, `${tokens}${isDone ? " in" : run.finished ? "" : " so far"}`);
     setText(this.total, isDone ? formatMs(run.elapsedMs) : "");
     setText(this.speedUp, speedUp ? `${speedUp.toFixed(2)}× Plain` : "");
     setAttributes(this.node, {
