@@ -57,8 +57,8 @@ def to_ms(value: float, unit: str, field: str) -> float:
     ms = (1000 / value if value else 0.0) if unit == RATE else value * MS_PER[unit]
     if limits.MIN_LATENCY_MS <= ms <= limits.MAX_LATENCY_MS:
         return ms
-    cause = "nothing was measured" if value == 0 else "no latency from 1 µs to an hour"
-    raise InputError(f"{field} is {value:g} {unit}: that means {cause}. Correct it or run again.")
+    cause = "nothing was measured" if value == 0 else "a latency must be from 1 µs to an hour"
+    raise InputError(f"{field} is {value:g} {unit}: {cause}. Correct it or run again.")
 
 
 def decimal_mark_shown(cells: Iterable[str]) -> str | None:

@@ -13,14 +13,18 @@ def test_files_are_dropped_edited_saved_and_raced(page, app_url):
         [{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in texts.items()]
     )
     expect(page.get_by_text("Not read")).to_be_visible()
-    expect(page.get_by_text("From: c.log")).to_be_visible()
+    expect(page.get_by_text("Simulated from measured latencies")).to_be_visible()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
 
     # The table is a canvas: walk from the target's role to its per-token latency.
     table = page.locator(".st-key-profiles-editor [data-testid=stDataFrame]")
     expect(table.locator("td", has_text="big")).to_be_attached()
     table.click(position={"x": 30, "y": 50})
-    for key in ("ArrowRight", "ArrowRight", "Enter"):
+    selected = table.locator("td[aria-selected=true]")
+    for key, cell in (("ArrowRight", "Target"), ("ArrowRight", "big"), ("Enter", "25.5")):
+        expect(selected).to_have_text(cell)
         page.keyboard.press(key, delay=150)
+    expect(page.locator("#portal input")).to_have_value("25.5")
     page.locator("#portal input").fill("40")
     page.keyboard.press("Enter", delay=150)
     expect(page.get_by_text("Simulated from entered latencies")).to_be_visible()
