@@ -79,7 +79,7 @@ def race_fields() -> tuple[dict[str, object], dict[str, object]]:
     request["algorithms"] = (Algorithm.PLAIN, *rivals)
     with st.expander("Sampling", icon=":material/casino:"):
         request["sampling"] = _sampling()
-        stop = st.text_input("Stop at", max_chars=200, **kept("stop"))
+        stop = st.text_input("Stop at", max_chars=200, **kept("stop-string"))
         request["stop"] = (stop,) if stop else ()
         request["raw"] = not st.toggle("Chat template", value=True, **kept("chat"))
     with st.expander("Devices", icon=":material/memory:"):

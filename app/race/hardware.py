@@ -56,7 +56,7 @@ def controls() -> None:
     for misfit in deployment.misfits():
         state.report(misfit)
     if choices.is_edited(deployment):
-        st.button("Estimate the latencies again", on_click=edits.callback(choices.choose))
+        st.button("Estimate the latencies again", on_click=state.callback(choices.choose))
 
 
 def diagram() -> None:
@@ -131,9 +131,9 @@ def _other_model() -> None:
             max_chars=limits.MAX_NAME_CHARACTERS,
             help="Only its config.json is downloaded.",
             key="hw-hub-id",
-            on_change=edits.callback(_use_hub_id),
+            on_change=state.callback(_use_hub_id),
         )
-        st.file_uploader("Or its config.json", key="hw-config", on_change=edits.callback(_use_file))
+        st.file_uploader("Or its config.json", key="hw-config", on_change=state.callback(_use_file))
 
 
 def _use_hub_id() -> None:

@@ -30,6 +30,7 @@ def test_real_models_race_and_a_visitor_sees_only_their_own_run(page, second_pag
         open_live(page, url)
         page.get_by_label("Prompt").fill(SECRET)
         page.get_by_role("button", name="Run").click()
+        expect(page.get_by_role("button", name="Stop")).to_be_visible()
         expect(page.get_by_text("Identical output")).to_be_visible(timeout=180_000)
         ids = tiny.reference(target, f"<user>{SECRET}<reply>", 32)
         assert page.get_by_test_id("stCode").locator("code").text_content().strip() == (
@@ -41,7 +42,7 @@ def test_real_models_race_and_a_visitor_sees_only_their_own_run(page, second_pag
         expect(second_page.get_by_text("Other models")).to_have_count(0)
         page.get_by_role("button", name="Simulate this run with 7 servers").click()
         expect(page).to_have_url(re.compile("servers=7"))
-        expect(page.get_by_text("Latencies measured")).to_be_visible()
+        expect(page.get_by_text("Latencies measured", exact=True)).to_be_visible()
 
 
 def test_runs_queue_a_closed_tab_frees_its_run_and_stop_works(page, second_page, app_url):
