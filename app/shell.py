@@ -7,7 +7,7 @@ import streamlit as st
 from dsi_core import InputError
 from dsi_core.assets import asset_path
 
-from . import navigation, state
+from . import navigation, state, uploads
 
 _STYLE = f"<style>{Path(__file__).with_name('shell.css').read_text(encoding='utf-8')}</style>"
 
@@ -18,6 +18,7 @@ def main() -> None:
     st.logo(icon, size="large")
     st.html(_STYLE)
     page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
+    uploads.keep_in_memory()
     state.open_link()
     # A fixed slot, so that a message never shifts the page's elements and resets them.
     messages = st.container(key="messages")

@@ -7,8 +7,7 @@ import streamlit as st
 from dsi_core.assets import asset_path
 from dsi_core.readers import limits
 
-from .. import state
-from . import uploads
+from .. import state, uploads
 from .workspace import Workspace
 
 _FORMATS = (
@@ -28,7 +27,6 @@ _DOWNLOADS = {
 
 
 def show(workspace: Workspace) -> None:
-    uploads.keep_in_memory()
     key = f"profiles-upload-{st.session_state.setdefault('profiles-uploads', 0)}"
     st.file_uploader(
         "Benchmark results, logs or tables",
