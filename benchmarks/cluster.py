@@ -47,7 +47,7 @@ def report_races(pool: Pool) -> None:
             race.predicted_ms[Algorithm.DSI],
         )
         print(
-            f"  DSI, seed {seed}: emulated {emulated_ms:,.0f} ms, simulated {simulated_ms:,.0f} ms, "
+            f"  DSI, seed {seed}: took {emulated_ms:,.0f} ms, simulated {simulated_ms:,.0f} ms, "
             f"{emulated_ms / simulated_ms:.3f}× the simulator"
         )
 

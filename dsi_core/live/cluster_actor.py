@@ -4,6 +4,7 @@ import os
 import pickle
 from queue import SimpleQueue
 from threading import Thread
+from typing import Any
 
 import ray
 
@@ -38,4 +39,5 @@ class WorkerActor:
 
 
 # One thread for each direction keeps the order, which a plain `max_concurrency` would give up.
-RemoteWorker = ray.remote(concurrency_groups={"reports": 1}, enable_task_events=False)(WorkerActor)
+_OPTIONS: dict[str, Any] = {"concurrency_groups": {"reports": 1}, "enable_task_events": False}
+RemoteWorker: Any = ray.remote(**_OPTIONS)(WorkerActor)

@@ -16,7 +16,11 @@ def prepare_private_nodes() -> dict[str, Any]:
     """Change this process for good, and return options for each node that it starts."""
     stay_on_loopback()
     _end_children_with_this_process()
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_enable_metrics_collection": "0"}
+    os.environ |= {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_enable_metrics_collection": "0",
+        "RAY_worker_niceness": "0",  # By default every other program goes ahead of a pass.
+    }
     from ray._private.node import Node
 
     # Without a dashboard, and with usage reporting off, this server still starts and asks three

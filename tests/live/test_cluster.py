@@ -27,7 +27,8 @@ from dsi_core.live.race import race
 from dsi_core.live.request import Request, Setup
 
 needs_ray = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
-EMULATE = ["run", "--emulate", "--target-ms", "60", "--drafter-ms", "10", "--acceptance", "0.8", "--json", "--ray"]
+PAIR = ("--target-ms", 60, "--drafter-ms", 10, "--acceptance", 0.8)
+EMULATE = ("run", "--emulate", *PAIR, "--json", "--ray")
 
 
 @pytest.fixture(scope="module", autouse=True)
