@@ -6,11 +6,9 @@ following the playhead. "Scrub" moves the playhead backwards on every frame, whi
 everything. Frames are counted for 3 seconds each; the browser caps them at 60 a second.
 """
 
-import sys
 import time
-from importlib import import_module
-from pathlib import Path
 
+from harness import serving
 from playwright.sync_api import Browser, Page
 
 from dsi_app.player.offline import offline_html
@@ -62,7 +60,6 @@ def measure(browser: Browser, tokens: int) -> None:
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-    with import_module("serving").chromium() as launched:
+    with serving.chromium() as launched:
         for length in (500, 5_000):
             measure(launched, length)

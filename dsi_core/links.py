@@ -88,7 +88,7 @@ def _has_other_latencies(profile: Profile, preset: str) -> bool:
         return False
     published = load_preset(preset)
     models = (profile.target, profile.drafter)
-    return bool(profile.link_ms) or models != (published.target, published.drafter)
+    return profile.has_links or models != (published.target, published.drafter)
 
 
 def _base_fields(preset: str) -> dict[str, Any]:

@@ -89,11 +89,17 @@ class Profile(Validated):
     """A recording to replay instead of drawing: 1 where the drafter was right."""
     link_ms: DelayMs = 0.0
     """Delay of each message to and from a target server."""
+    drafter_link_ms: DelayMs = 0.0
+    """The same for a drafter on another machine. It does not wait for a draft to arrive."""
+
+    @property
+    def has_links(self) -> bool:
+        return bool(self.link_ms or self.drafter_link_ms)
 
     @property
     def is_flat(self) -> bool:
         """Whether latencies are the paper's ideal ones, so that the formulas apply."""
-        return self.target.is_flat and self.drafter.is_flat and not self.link_ms
+        return self.target.is_flat and self.drafter.is_flat and not self.has_links
 
     def to_json(self) -> str:
         fields = self.model_dump(mode="json", exclude_defaults=True)

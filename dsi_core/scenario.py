@@ -50,6 +50,6 @@ class Scenario(Validated):
     def drafts_per_run(self) -> int:
         """Roughly how many tokens DSI drafts in a run, which is what simulating it costs."""
         target, drafter = self.profile.target, self.profile.drafter
-        round_trip_ms = target.tpot_ms + 2 * self.profile.link_ms
+        round_trip_ms = target.tpot_ms + 2 * (self.profile.link_ms + self.profile.drafter_link_ms)
         dropped_per_rejection = min(round_trip_ms / drafter.tpot_ms, self.tokens / 2)
         return round(self.tokens * (1 + (1 - self.acceptance) * dropped_per_rejection))

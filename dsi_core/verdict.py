@@ -74,7 +74,7 @@ def latency_costs(profile: Profile) -> list[str]:
         "time to first token": any(m.ttft_ms not in (None, m.tpot_ms) for m in models),
         "width": any(m.width_ms for m in models),
         "cancellation": any(m.cancel_ms for m in models),
-        "link": bool(profile.link_ms),
+        "link": profile.has_links,
         "jitter": any(m.jitter or m.samples_ms for m in models),
     }
     return [name for name, is_present in present.items() if is_present]
@@ -85,7 +85,7 @@ def without_latency_costs(profile: Profile) -> Profile:
         ModelLatency(name=model.name, tpot_ms=model.tpot_ms)
         for model in (profile.target, profile.drafter)
     )
-    return profile.replace(target=target, drafter=drafter, link_ms=0)
+    return profile.replace(target=target, drafter=drafter, link_ms=0, drafter_link_ms=0)
 
 
 def _against(subject: Algorithm, rival: Algorithm, totals_ms: Mapping[Algorithm, float]) -> str:

@@ -51,5 +51,9 @@ costly_models = st.builds(
     jitter=st.sampled_from([0, 0.5]),
 )
 costly_pairs = st.builds(
-    Profile, target=costly_models, drafter=costly_models, link_ms=st.just(0) | latencies
+    Profile,
+    target=costly_models,
+    drafter=costly_models,
+    link_ms=st.just(0) | latencies,
+    drafter_link_ms=st.just(0) | latencies,
 )

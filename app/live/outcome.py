@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dsi_core import Profile
-from dsi_core.live.race import Race
+from dsi_core.live.result import Race
 from dsi_core.verdict import verdict
 
 from .. import state

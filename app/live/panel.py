@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from dsi_core import InputError, limits
+from dsi_core import InputError, limits, simulate
 from dsi_core.live.jobs import EmulateJob, Job, RaceJob
 from dsi_core.live.line import Ticket
 from dsi_core.live.measure import built_in_prompts
-from dsi_core.live.race import Race
+from dsi_core.live.result import Race
 
 from .. import state
 from ..race import results, sidebar
@@ -70,11 +70,11 @@ def _race_job() -> Job:
 
 def _emulate_job() -> Job:
     scenario = state.scenario()
-    plain_s = scenario.tokens * scenario.profile.target.tpot_ms / 1000
-    if plain_s > _LONGEST_EMULATION_S:
+    slowest = max(simulate(scenario).runs, key=lambda run: run.elapsed_ms)
+    if slowest.elapsed_ms > _LONGEST_EMULATION_S * 1000:
         raise InputError(
-            f"Plain alone would wait {plain_s:,.0f} s, and the app allows {_LONGEST_EMULATION_S}. "
-            "Use fewer tokens or a faster target, or `dsi run --emulate`."
+            f"{slowest.algorithm.label} would wait {slowest.elapsed_ms / 1000:,.0f} s, and the app "
+            f"allows {_LONGEST_EMULATION_S}. Use fewer tokens, or `dsi run --emulate`."
         )
     return EmulateJob(scenario)
 

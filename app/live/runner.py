@@ -12,7 +12,7 @@ from dsi_core.hosting import Hosting
 from dsi_core.live.checkpoints import Download, pending_downloads
 from dsi_core.live.jobs import EmulateJob, Job
 from dsi_core.live.line import Line, Ticket
-from dsi_core.live.race import Race
+from dsi_core.live.result import Race
 
 from .. import state
 from ..text import literal

@@ -18,6 +18,10 @@ _PER_MODEL = (
     ("cancel_ms", "cancel (ms)", 0.5, "How long cancelled work keeps the worker busy."),
     ("jitter", "jitter", 0.05, "The spread of latencies: deviation over mean."),
 )
+_LINKS = (
+    ("link_ms", "Link (ms)", "a target server"),
+    ("drafter_link_ms", "Drafter link (ms)", "the drafter"),
+)
 
 
 def controls() -> None:
@@ -54,15 +58,16 @@ def _latency_costs() -> None:
         help="The target's latency over more than one uncached token. Linear between points.",
         **state.bound("target_width_ms", _width_text(profile.target), _set_width),
     )
-    edits.number(
-        "Link (ms)",
-        "link_ms",
-        profile.link_ms,
-        lambda ms: edits.enter(link_ms=ms),
-        step=0.5,
-        format="%g",
-        help="The delay of each message to and from a target server.",
-    )
+    for field, label, worker in _LINKS:
+        edits.number(
+            label,
+            field,
+            getattr(profile, field),
+            partial(_set_link, field),
+            step=0.5,
+            format="%g",
+            help=f"The delay of each message to and from {worker}.",
+        )
     if latency_costs(profile):
         st.button(
             "Turn these off",
@@ -89,6 +94,10 @@ def _acceptance_costs() -> None:
         more = "…" if len(profile.pattern) > _PATTERN_PREVIEW else ""
         st.code(profile.pattern[:_PATTERN_PREVIEW] + more, language=None, wrap_lines=True)
         st.button("Clear the pattern", on_click=state.callback(edits.draw_rejections))
+
+
+def _set_link(field: str, delay_ms: float) -> None:
+    edits.enter(**{field: delay_ms})
 
 
 def _width_text(model: ModelLatency) -> str:

@@ -59,9 +59,8 @@ def limit_times_ms(scenario: Scenario, patterns: Patterns) -> Times:
     """For each pattern, DSI's total with unlimited servers and no real costs."""
     target, drafter = latencies_ns(scenario)
     right = patterns[:, :-1].sum(axis=1).astype(float)
-    return (
-        np.asarray(right * min(drafter, target) + (patterns.shape[1] - right) * target) / NS_PER_MS
-    )
+    total_ns = right * min(drafter, target) + (patterns.shape[1] - right) * target
+    return np.asarray(total_ns / NS_PER_MS)
 
 
 def simulation(scenario: Scenario, schedule: Schedule, right: list[bool], run: int) -> Simulation:

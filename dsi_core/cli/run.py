@@ -17,7 +17,7 @@ from .output import print_json, print_table, printable, write_file
 from .scenario_flags import scenario_from_flags
 
 if TYPE_CHECKING:
-    from ..live.race import Race
+    from ..live.result import Race
 
 
 def run(
@@ -75,17 +75,11 @@ def run(
     if emulate:
         if target or drafter:
             raise InputError("--emulate runs no model: drop --target and --drafter, or drop it.")
-        profile = options.profile_from_flags(
-            target_ms=target_ms,
-            drafter_ms=drafter_ms,
-            preset=preset,
-            profile_files=profile_files,
-            acceptance=acceptance,
-        )
+        pair = (target_ms, drafter_ms, preset, profile_files, acceptance)
         scenario = scenario_from_flags(
-            profile, reject=reject, lookahead=lookahead, servers=servers, tokens=tokens, seed=seed
+            *pair, reject=reject, lookahead=lookahead, servers=servers, tokens=tokens, seed=seed
         )
-        with closing(pool.Pool(engine.open_transport(ray, servers + 1))) as workers:
+        with closing(pool.Pool(engine.open_transport(ray, servers + 1, use_gpus=False))) as workers:
             result = emulation.emulate(workers, scenario, request.algorithms)
     else:
         if any(flag is not None for flag in (target_ms, drafter_ms, preset, acceptance, reject)):

@@ -8,7 +8,6 @@ import typer
 from .. import verdict
 from ..analysis import comparison as analysis
 from ..analysis.comparison import Comparison
-from ..errors import InputError
 from ..metrics import usage
 from ..scenario import Scenario
 from ..schedule import Algorithm
@@ -37,17 +36,9 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Race Plain, SI, DSI and Planned DSI in virtual time."""
-    if acceptance is not None and reject is not None:
-        raise InputError("--acceptance and --reject both say where drafts fail: give only one.")
-    profile = options.profile_from_flags(
-        target_ms=target_ms,
-        drafter_ms=drafter_ms,
-        preset=preset,
-        profile_files=profile_files,
-        acceptance=acceptance,
-    )
+    pair = (target_ms, drafter_ms, preset, profile_files, acceptance)
     scenario = scenario_from_flags(
-        profile, reject=reject, lookahead=lookahead, servers=servers, tokens=tokens, seed=seed
+        *pair, reject=reject, lookahead=lookahead, servers=servers, tokens=tokens, seed=seed
     )
     comparison, trace = analysis.compare(scenario, runs), analysis.simulate(scenario)
     if trace_file is not None:

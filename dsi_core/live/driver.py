@@ -59,7 +59,10 @@ class LiveRun:
         self._last_commit_ms = 0.0
 
     def generate(
-        self, begin: Mapping[int, Begin], on_progress: Callable[[Run], None] | None = None
+        self,
+        begin: Mapping[int, Begin],
+        on_progress: Callable[[Run], None] | None = None,
+        reads_ahead: bool = True,
     ) -> Generation:
         """Run until the text ends or the user stops. The workers are idle afterwards."""
         pool, output = self._pool, self._output
@@ -70,7 +73,8 @@ class LiveRun:
             self._lose(worker)
         self._zero_s = reported_s = perf_counter()
         self._dispatch()
-        self._read_prompt_on_idle_servers()
+        if reads_ahead:
+            self._read_prompt_on_idle_servers()
         while not output.finish_reason and not pool.should_stop():
             # Drafts land before passes end, and drafts are from worker 0.
             for worker, report in sorted(pool.receive(), key=lambda arrival: arrival[0]):

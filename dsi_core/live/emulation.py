@@ -1,7 +1,6 @@
 """The real engine on workers that wait instead of computing: the DSI paper's experiment."""
 
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
 from ..analysis.tuning import best_schedules
 from ..recorder import lane_name
@@ -14,8 +13,8 @@ from .driver import Generation, LiveRun
 from .messages import Begin, Emulate, Loaded
 from .output import Output
 from .pool import Pool
-from .race import Race, loss_notes
 from .request import Sampling
+from .result import Race, loss_notes
 
 
 def emulate(
@@ -49,8 +48,7 @@ def emulate(
     result.notes += loss_notes(pool.losses, pool.alive)
     result.profile = profile
     if pool.transport.reserved_cores:  # Between machines, the transport's own delay counts.
-        link_ms = fmean(ms for worker, ms in pool.link_ms.items() if worker != DRAFTER)
-        result.profile = profile.replace(link_ms=round(profile.link_ms + link_ms, 3))
+        result.profile = pool.with_links(profile)
     if not (result.was_stopped or pool.losses):
         result.predict(scenario.replace(profile=result.profile), list(result.generations))
     return result

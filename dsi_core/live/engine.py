@@ -29,14 +29,14 @@ def require_live() -> None:
         )
 
 
-def open_transport(ray_address: str | None, workers: int) -> Transport:
+def open_transport(ray_address: str | None, workers: int, use_gpus: bool) -> Transport:
     if ray_address is None:
         return LocalTransport()
     if find_spec("ray") is None:
         raise InputError("--ray needs Ray. In the project's folder, run pip install '.[ray]'.")
     from .cluster import RayTransport
 
-    return RayTransport(ray_address, workers)
+    return RayTransport(ray_address, workers, use_gpus)
 
 
 class Engine:
@@ -48,7 +48,8 @@ class Engine:
     def __init__(self, setup: Setup, ray_address: str | None = None) -> None:
         require_live()
         self.setup = setup
-        self.pool = Pool(open_transport(ray_address, setup.servers + 1))
+        use_gpus = set(setup.devices) != {"cpu"}
+        self.pool = Pool(open_transport(ray_address, setup.servers + 1, use_gpus))
         self.seats: dict[int, Seat] = {}
         self.notes: list[str] = []
         self.profile: Profile | None = None
@@ -111,7 +112,8 @@ class Engine:
         ]
         run = LiveRun(self.pool, schedule, lanes, output, self.last_draftable(prompt))
         begin = {w: self.begin(w, prompt, request.sampling, all_cores) for w in self.seats}
-        return run.generate(begin, on_progress)
+        # Two models that each have every core would only fight over them.
+        return run.generate(begin, on_progress, reads_ahead=not all_cores)
 
     def begin(
         self, worker: int, prompt: list[int], sampling: Sampling, all_cores: bool = False
@@ -161,6 +163,10 @@ class Engine:
                 own = Machine(machine.devices, reserved_cores)
                 seats |= place(own, {worker: models[worker]}, self.setup)
             self.seats, self._cores = seats, reserved_cores
+            for node in set(map(self.pool.transport.node, seats)):
+                here = [w for w in seats if self.pool.transport.node(w) == node]
+                on_cpu = {w: seats[w] for w in here if seats[w].device == "cpu"}
+                self.notes += sharing_notes(machines[here[0]], on_cpu)
         else:
             machine = self.pool.ask_one(DRAFTER, Survey(), Machine)
             self.seats, self._cores = place(machine, models, self.setup), machine.cores

@@ -15,8 +15,9 @@ from .engine import Engine, open_transport
 from .jobs import EmulateJob, Ended, Job, MeasureJob, Status, Stop
 from .measure import measure
 from .pool import Pool, Stopped
-from .race import Race, race
+from .race import race
 from .request import Setup
+from .result import Race
 
 
 class Host:
@@ -51,7 +52,7 @@ class Host:
             if self._ray_address:  # The loaded pair may hold all of the cluster's resources.
                 self._unload()
             self._tell("Running emulated workers")
-            transport = open_transport(self._ray_address, job.scenario.servers + 1)
+            transport = open_transport(self._ray_address, job.scenario.servers + 1, use_gpus=False)
             with closing(Pool(transport)) as pool:
                 pool.should_stop = self._stop.is_set
                 return emulate(pool, job.scenario, on_progress=self._send)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ..profile import Profile
 from ..scenario import Scenario
 from ..trace import Trace
-from .race import Race
 from .request import Request, Setup
+from .result import Race
 
 
 @dataclass(frozen=True)

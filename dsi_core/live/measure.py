@@ -113,7 +113,7 @@ def measure(
     target_latency = target.latency(engine.setup.target, prompt_tokens)
     drafter_latency = drafter.latency(engine.setup.drafter, prompt_tokens)
     seat = engine.seats[engine.first_server]
-    engine.profile = Profile(
+    profile = Profile(
         name=f"{target_latency.name} + {drafter_latency.name}",
         source="measured",
         note=f"{len(pattern)} tokens after {len(prompts)} prompts of about {prompt_tokens} tokens; "
@@ -122,8 +122,8 @@ def measure(
         drafter=drafter_latency,
         acceptance=round(pattern.count("1") / len(pattern), 4),
         pattern=pattern[: limits.MAX_TOKENS],
-        link_ms=round(fmean(ms for w, ms in engine.pool.link_ms.items() if w != DRAFTER), 3),
     )
+    engine.profile = engine.pool.with_links(profile)
     return engine.profile
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
+from statistics import fmean, median
 from time import perf_counter
 from typing import TypeVar
 
 from ..errors import EngineError, InputError
+from ..profile import Profile
 from ..recorder import lane_name
-from .messages import Failed, Heartbeat, Interrupt, Ping, Pong
+from ..scheduling.commands import DRAFTER
+from .messages import Failed, Heartbeat, Interrupt, Ping, Pong, Verified
 from .transport import Transport
 
 Answer = TypeVar("Answer")
@@ -30,7 +33,7 @@ class Pool:
         self.losses: list[str] = []
         """A sentence for each worker lost since this was last cleared."""
         self.link_ms: dict[int, float] = {}
-        """Half of each worker's shortest round trip."""
+        """Half of each worker's median round trip."""
         self._clock_offset_s: dict[int, float] = {}
         self._heard_s: dict[int, float] = {}
         self._probed: set[int] = set()
@@ -69,16 +72,18 @@ class Pool:
         return kept
 
     def ask(self, questions: Mapping[int, object], answer_type: type[Answer]) -> dict[int, Answer]:
-        """Wait for all answers, however long: importing torch and loading weights are silent."""
+        """Wait for all answers. Raises if a worker fails, or the user stops."""
         for worker, question in questions.items():
             if worker not in self.alive:
                 raise EngineError(" ".join(self.losses) or f"{lane_name(worker)} is not running.")
+            self._heard_s[worker] = perf_counter()
             self.send(worker, question)
         answers: dict[int, Answer] = {}
         while len(answers) < len(questions):
             if self.should_stop():
                 raise Stopped
-            self._heard_s.clear()
+            if answer_type is not Verified:  # Importing torch and loading weights are silent.
+                self._heard_s.clear()
             for worker, message in self.receive():
                 if isinstance(message, Failed) and worker in questions:
                     if message.is_input_error:
@@ -107,8 +112,16 @@ class Pool:
                     trip_s = perf_counter() - sent_s
                     trips.append((trip_s, pong.time_s - sent_s - trip_s / 2))
             if trips:
-                trip_s, self._clock_offset_s[worker] = min(trips)
-                self.link_ms[worker] = trip_s * 500
+                self._clock_offset_s[worker] = min(trips)[1]
+                self.link_ms[worker] = median(trip_s for trip_s, _ in trips) * 1000 / 2
+
+    def with_links(self, profile: Profile) -> Profile:
+        """The profile, with the delays measured to these workers added to its own."""
+        server_ms = fmean(ms for worker, ms in self.link_ms.items() if worker != DRAFTER)
+        return profile.replace(
+            link_ms=round(profile.link_ms + server_ms, 3),
+            drafter_link_ms=round(profile.drafter_link_ms + self.link_ms.get(DRAFTER, 0.0), 3),
+        )
 
     def to_local_s(self, worker: int, worker_time_s: float) -> float:
         return worker_time_s - self._clock_offset_s[worker]

@@ -16,7 +16,7 @@ def draw_patterns(scenario: Scenario, runs: range) -> Patterns:
     shape = (len(runs), scenario.tokens)
     positions = np.arange(scenario.tokens)
     if scenario.reject is not None:
-        return np.tile(np.isin(positions + 1, scenario.reject, invert=True), (len(runs), 1))
+        return np.full(shape, np.isin(positions + 1, scenario.reject, invert=True), dtype=bool)
     if recording := scenario.profile.pattern:
         # Each run takes up the recording where the run before it stopped.
         starts = np.array(runs)[:, None] * scenario.tokens

@@ -45,7 +45,7 @@ class Simulation:
         servers = servers if schedule.algorithm.overlaps else 1
         self._scheduler = make_scheduler(schedule, len(right), servers)
         self._right = right
-        self._link_ns = to_ns(profile.link_ms)
+        self._link_ns = [to_ns(profile.drafter_link_ms)] + [to_ns(profile.link_ms)] * servers
         self._costs = [
             ModelCosts(model, f"{noise_seed}/{worker}")
             for worker, model in enumerate([profile.drafter] + [profile.target] * servers)
@@ -65,7 +65,7 @@ class Simulation:
                 if isinstance(command, Verify):
                     self._start_pass(command)
                 elif isinstance(command, Draft):
-                    self._start_draft(command, command.first)
+                    self._start_draft(command, command.first, self._earliest_start_ns(DRAFTER))
                 else:
                     self._cancel(command.worker)
             self._now_ns = agenda[0][0]
@@ -89,28 +89,31 @@ class Simulation:
         return self._recorder.run_until(elapsed_ms)
 
     def _prompt_span_ns(self, worker: int) -> tuple[int, int]:
-        start_ns = 0 if worker == DRAFTER else self._link_ns
+        start_ns = self._link_ns[worker]
         return start_ns, start_ns + self._costs[worker].prompt_ns
 
-    def _start_draft(self, draft: Draft, position: int) -> None:
-        start_ns = max(self._now_ns, self._free_at_ns[DRAFTER])
+    def _earliest_start_ns(self, worker: int) -> int:
+        return max(self._now_ns + self._link_ns[worker], self._free_at_ns[worker])
+
+    def _start_draft(self, draft: Draft, position: int, start_ns: int) -> None:
         end_ns = start_ns + self._costs[DRAFTER].forward_ns()
-        self._expect(_Work(DRAFTER, draft, start_ns, end_ns, position), end_ns)
+        self._expect(_Work(DRAFTER, draft, start_ns, end_ns, position))
 
     def _start_pass(self, verify: Verify) -> None:
-        start_ns = max(self._now_ns + self._link_ns, self._free_at_ns[verify.server])
+        start_ns = self._earliest_start_ns(verify.server)
         end_ns = start_ns + self._costs[verify.server].forward_ns(verify.width)
-        self._expect(_Work(verify.server, verify, start_ns, end_ns), end_ns + self._link_ns)
+        self._expect(_Work(verify.server, verify, start_ns, end_ns))
 
-    def _expect(self, work: _Work, time_ns: int) -> None:
+    def _expect(self, work: _Work) -> None:
         """At one instant drafts land first, then passes in the order they started."""
         self._current[work.worker] = work
         work.report = next(self._reports)
+        time_ns = work.end_ns + self._link_ns[work.worker]
         heappush(self._agenda, (time_ns, work.worker != DRAFTER, work.report, work))
 
     def _cancel(self, worker: int) -> None:
         work = self._current[worker]
-        heard_ns = self._now_ns + (0 if worker == DRAFTER else self._link_ns)
+        heard_ns = self._now_ns + self._link_ns[worker]
         has_begun = heard_ns > work.start_ns
         stop_ns = heard_ns + self._costs[worker].cancel_ns if has_begun else work.start_ns
         if stop_ns < work.end_ns:
@@ -121,7 +124,7 @@ class Simulation:
             work.report = 0
             self._record(self._current.pop(DRAFTER))
         elif work.is_cut:
-            self._expect(work, work.end_ns + self._link_ns)
+            self._expect(work)
 
     def _report(self, work: _Work) -> None:
         self._record(self._current.pop(work.worker))
@@ -130,7 +133,7 @@ class Simulation:
             token = work.position if self._right[work.position - 1] else _WRONG_TOKEN
             self._scheduler.draft_arrived(command.stretch, token)
             if work.position < command.last:
-                self._start_draft(command, work.position + 1)
+                self._start_draft(command, work.position + 1, work.end_ns)
         elif work.is_cut:
             self._scheduler.server_stopped(work.worker)
         else:

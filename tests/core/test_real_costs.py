@@ -56,6 +56,11 @@ def test_the_link_delays_each_message_both_ways():
     assert record(pair(10, 1, link_ms=2), "plain", tokens=3).elapsed_ms == 3 * 14
 
 
+def test_a_remote_drafter_pays_its_link_once_a_round_not_once_a_draft():
+    run = record(pair(10, 1, drafter_link_ms=2), "si", tokens=8, lookahead=3)
+    assert run.elapsed_ms == 2 * (2 + 3 + 2 + 10)
+
+
 def test_real_costs_can_make_dsi_slower_than_plain():
     profile = pair(10, 1, target={"width_ms": ((2, 20),)})
     assert record(profile, "dsi", 20, wrong=range(2, 21, 2)).elapsed_ms > 20 * 10

@@ -3,12 +3,12 @@
 import signal
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import psutil
 import pytest
 import tiny
+from processes import eventually, is_gone
 from scenes import pair
 from threads import threaded_engine
 
@@ -25,13 +25,6 @@ from dsi_core.live.request import Request, Setup
 SCENARIO = Scenario(profile=pair(30, 10, acceptance=0.6), servers=2, tokens=40, lookahead=1)
 ENDLESS = Scenario(profile=pair(3_000_000, 1_000_000, acceptance=0.6), servers=1, tokens=5)
 TEXT = list(range(1, 41))
-
-
-def eventually(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +46,7 @@ def signalling(pool, workers, number):
     ("worker", "number", "algorithm", "said"),
     [
         (1, signal.SIGKILL, Algorithm.DSI, "Server 1 was lost: its process was killed"),
-        (1, signal.SIGKILL, Algorithm.SI, "on the remaining servers"),
+        (1, signal.SIGKILL, Algorithm.SI, "with the remaining servers"),
         (0, signal.SIGKILL, Algorithm.DSI, "went on as Plain"),
         (0, signal.SIGKILL, Algorithm.SI, "went on as Plain"),
         (1, signal.SIGSTOP, Algorithm.SI, "it was silent for 3 s"),
@@ -91,8 +84,8 @@ def test_a_worker_that_runs_out_of_memory_is_replaced_for_the_next_run(tiny_pair
         engine.pool.transport.tamper = lambda worker, report: report
         healed = race(engine, request)
         assert engine.pool.alive == {0, 1, 2}
-    assert "Server 1 was lost: MemoryError: out of memory" in wounded.notes[0]
-    assert healed.notes == []
+    assert "Server 1 was lost: MemoryError: out of memory" in wounded.notes[-1]
+    assert healed.notes == wounded.notes[:-1]
     outputs = [g.token_ids for result in (wounded, healed) for g in result.generations.values()]
     assert outputs == [tiny.reference(tiny_pair[0], "Hi", 20)] * 4
 
@@ -112,12 +105,6 @@ def test_no_process_outlives_an_app_killed_mid_run():
         family = psutil.Process(app.pid).children(recursive=True)
         app.kill()
     assert len(family) == 3
-
-    def is_gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
 
     eventually(lambda: all(map(is_gone, family)))
 

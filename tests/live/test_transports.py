@@ -32,7 +32,7 @@ AN_HOUR = pair(3_600_000, 1).target
 def transport(request):
     if request.param:
         pytest.importorskip("ray")
-    with closing(open_transport(request.param, len(WORKERS))) as opened:
+    with closing(open_transport(request.param, len(WORKERS), use_gpus=False)) as opened:
         opened.start(WORKERS)
         yield opened
 

@@ -27,7 +27,7 @@ class HalfStoredLinear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, scale: float) -> None:
         super().__init__()
-        self._unscale = 1 / scale
+        self._unscale = torch.tensor(1 / scale)
         scaled_bias = None if bias is None else bias * scale
         self._packed = torch.ops.quantized.linear_prepack_fp16(weight * scale, scaled_bias)
 
