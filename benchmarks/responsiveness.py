@@ -27,7 +27,7 @@ CASES = {
     "Map, acceptance": ("map", CHART, "Acceptance"),
     "Map, servers": ("map", CHART, "Target servers"),
     "Plan": ("plan", CHART, "Acceptance"),
-    "Profiles": ("profiles", "[data-testid=stFileUploader]", None),
+    "Profiles": ("profiles", CHART, None),
 }
 # Resolves once a run has ended and the page has then been still for a moment.
 _WATCH = """() => { window.redrawn = new Promise((resolve) => {

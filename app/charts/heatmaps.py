@@ -29,6 +29,9 @@ _DIVERGING = [
 ]
 _SEQUENTIAL = [[0.0, "#F1F1EF"], [0.2, "#C9BEE3"], [0.5, "#8468BD"], [1.0, "#2D0F5E"]]
 _INK, _HALO = "#1B2330", "#FFFFFF"
+_X, _Y = [0.005, 1.005], [-0.005, 1.005]
+# Fixed, because Plotly draws a figure again for each margin that it has to fit.
+_MARGIN_PX = {"l": 48, "r": 48, "t": 24, "b": 48}
 
 
 @dataclass(frozen=True)
@@ -59,15 +62,15 @@ PAPER_PANELS = (
 PLANNED_PANEL = Panel(Algorithm.PLANNED, (Algorithm.SI, Algorithm.PLAIN), span=2)
 
 
-def speedup_map(panel: Panel, speedups: Times, scenario: Scenario) -> go.Figure:
+def speedup_map(panel: Panel, speedups: Times) -> go.Figure:
     ticks = [0.25, 0.5, 1, 2, 4, 8] if panel.span > 2 else [0.5, 0.7, 1, 1.4, 2]
     scale = _log_scale(speedups, 1 / panel.span, panel.span, ticks, "×")
-    return _map(scale | {"colorscale": _DIVERGING}, "<b>%{customdata:.3f}×</b>", scenario)
+    return _map(scale | {"colorscale": _DIVERGING}, "<b>%{customdata:.3f}×</b>")
 
 
-def lookahead_map(lookaheads: NDArray[np.int64], scenario: Scenario) -> go.Figure:
+def lookahead_map(lookaheads: NDArray[np.int64]) -> go.Figure:
     scale = _log_scale(lookaheads.astype(float), 1, MAX_LOOKAHEAD, [1, 2, 5, 10, 20, 50, 200], "")
-    return _map(scale | {"colorscale": _SEQUENTIAL}, "<b>Lookahead %{customdata}</b>", scenario)
+    return _map(scale | {"colorscale": _SEQUENTIAL}, "<b>Lookahead %{customdata}</b>")
 
 
 def _log_scale(values: Times, low: float, high: float, ticks: list[float], unit: str) -> Fields:
@@ -90,7 +93,7 @@ def _log_scale(values: Times, low: float, high: float, ticks: list[float], unit:
     }
 
 
-def _map(cells: Fields, value_text: str, scenario: Scenario) -> go.Figure:
+def _map(cells: Fields, value_text: str) -> go.Figure:
     place = "Drafter latency %{x:.0%}<br>Acceptance %{y:.2f}<extra></extra>"
     heatmap = {
         "type": "heatmap",
@@ -101,14 +104,13 @@ def _map(cells: Fields, value_text: str, scenario: Scenario) -> go.Figure:
         "hovertemplate": f"{value_text}<br>{place}",
         **cells,
     }
-    fixed = {"fixedrange": True, "showgrid": False, "zeroline": False}
+    fixed = {"fixedrange": True, "showgrid": False, "zeroline": False, "automargin": False}
     return figure(
-        [heatmap, _preset_marks(), _own_mark(scenario, place)],
+        [heatmap, _preset_marks()],
         height=310,
-        margin={"l": 0, "r": 0, "t": 24, "b": 0},
-        xaxis=axis("Drafter latency / target latency", range=[0.005, 1.005], tickformat=".0%")
-        | fixed,
-        yaxis=axis("Acceptance", range=[-0.005, 1.005]) | fixed,
+        margin={**_MARGIN_PX, "pad": 2, "autoexpand": False},
+        xaxis=axis("Drafter latency / target latency", range=_X, tickformat=".0%") | fixed,
+        yaxis=axis("Acceptance", range=_Y) | fixed,
         showlegend=False,
         hovermode="closest",
         hoverdistance=1,
@@ -129,20 +131,21 @@ def _preset_marks() -> Fields:
     }
 
 
-def _own_mark(scenario: Scenario, place: str) -> Fields:
+def own_mark_css(scenario: Scenario, container_key: str) -> str:
+    """A star laid over each map. As part of the figures, each move would redraw all their cells."""
     profile = scenario.profile
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [profile.drafter.tpot_ms / profile.target.tpot_ms],
-        "y": [scenario.acceptance],
-        "ids": ["own"],
-        "cliponaxis": False,
-        "marker": {
-            "symbol": "star",
-            "size": 14,
-            "color": _HALO,
-            "line": {"color": _INK, "width": 1},
-        },
-        "hovertemplate": f"<b>Your pair</b><br>{place}",
-    }
+    across = (profile.drafter.tpot_ms / profile.target.tpot_ms - _X[0]) / (_X[1] - _X[0])
+    down = (_Y[1] - scenario.acceptance) / (_Y[1] - _Y[0])
+    left, right, top, bottom = (_MARGIN_PX[side] for side in "lrtb")
+    return f"""<style>.st-key-{container_key} .svg-container::after {{
+      content: {'"★"' if across <= 1 else "none"};
+      position: absolute;
+      left: calc({left}px + {across:.4f} * (100% - {left + right}px));
+      top: calc({top}px + {down:.4f} * (100% - {top + bottom}px));
+      transform: translate(-50%, -50%);
+      font-size: 20px;
+      line-height: 1;
+      color: {_HALO};
+      -webkit-text-stroke: 1px {_INK};
+      pointer-events: none;
+    }}</style>"""

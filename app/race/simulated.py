@@ -1,9 +1,9 @@
 """The main area of a simulated race."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from dsi_core import Scenario, Trace, compare, simulate
+from dsi_core.analysis.comparison import Comparison
 
 from .. import state
 from ..player.component import timeline
@@ -18,13 +18,16 @@ _REFINE_EVERY_S = 0.6
 def render() -> None:
     scenario = state.scenario()
     trace = _trace(scenario)
-    verdict_area = st.container(gap="xsmall")
+    counts, step = run_counts(scenario), _step(scenario)
+    is_refining = step + 1 < len(counts)
+    comparison = compare(scenario, counts[step])
+    with st.container(gap="xsmall"):
+        headline.show_verdict(scenario, comparison, is_refining)
     timeline(trace, key="race-timeline", on_flip=edits.flip)
     _show_this_run(scenario, trace)
-    is_refining = _step(scenario) + 1 < len(run_counts(scenario))
     st.session_state["race-is-full-run"] = True
     statistics = st.fragment(_show_statistics, run_every=_REFINE_EVERY_S if is_refining else None)
-    statistics(scenario, trace, verdict_area)
+    statistics(scenario, trace, comparison)
     export_buttons(trace, "race")
     if scenario.profile.note:
         st.caption(f"Latencies {scenario.profile.source}: {literal(scenario.profile.note)}")
@@ -51,17 +54,15 @@ def _show_this_run(scenario: Scenario, trace: Trace) -> None:
             )
 
 
-def _show_statistics(scenario: Scenario, trace: Trace, verdict_area: DeltaGenerator) -> None:
+def _show_statistics(scenario: Scenario, trace: Trace, comparison: Comparison) -> None:
     """Each tick of the fragment's timer adds a batch of runs."""
     counts, step = run_counts(scenario), _step(scenario)
     if not st.session_state.pop("race-is-full-run", False):
         step = min(step + 1, len(counts) - 1)
         st.session_state["race-step"] = (scenario.replace(flips=()), step)
         if step == len(counts) - 1:
-            st.rerun()  # Only a run of the whole page stops the timer.
-    comparison = compare(scenario, counts[step])
-    with verdict_area:
-        headline.show_verdict(scenario, comparison, is_refining=step + 1 < len(counts))
+            st.rerun()  # Only a run of the whole page stops the timer and renews the verdict.
+        comparison = compare(scenario, counts[step])
     results.show_figures(trace, key="race", comparison=comparison)
 
 

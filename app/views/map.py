@@ -32,16 +32,17 @@ def render() -> None:
         st.switch_page(navigation.page("race"))
     scenario = state.scenario()
     _show_header(scenario)
+    st.html(heatmaps.own_mark_css(scenario, _PANELS_KEY))
     with st.container(key=_PANELS_KEY):
         cells = [*st.columns(3), *st.columns(3)]
     for panel, cell in zip(heatmaps.PAPER_PANELS, cells, strict=False):
         with cell:
-            _show_panel(panel, _sweep(scenario.servers, with_planned=False), scenario)
+            _show_panel(panel, _sweep(scenario.servers, with_planned=False))
     with cells[5]:
-        _show_lookaheads(_sweep(scenario.servers, with_planned=False), scenario)
+        _show_lookaheads(_sweep(scenario.servers, with_planned=False))
     _show_curves(scenario)
     with cells[4]:  # Last, since its first search takes seconds and nothing else need wait.
-        _show_panel(heatmaps.PLANNED_PANEL, _sweep(scenario.servers, with_planned=True), scenario)
+        _show_panel(heatmaps.PLANNED_PANEL, _sweep(scenario.servers, with_planned=True))
 
 
 @st.cache_resource(max_entries=2 * APP_MAX_SERVERS, show_spinner="Working out every cell…")
@@ -50,8 +51,6 @@ def _sweep(servers: int, with_planned: bool) -> Sweep:
 
 
 def _open(click: Click) -> None:
-    if click.id == "own":
-        return
     if click.id is not None:
         profile = load_preset(click.id)
     else:
@@ -89,16 +88,16 @@ def _show_header(scenario: Scenario) -> None:
         )
 
 
-def _show_panel(panel: heatmaps.Panel, grid: Sweep, scenario: Scenario) -> None:
+def _show_panel(panel: heatmaps.Panel, grid: Sweep) -> None:
     speedups = panel.speedups(grid)
     slower = np.count_nonzero(speedups < 1 - _ROUNDING)
     losses = f"slower in {slower:,} of {speedups.size:,} cells" if slower else "never slower"
     st.markdown(f"**{panel.title}**  \n:small[:gray[Up to {speedups.max():.2f}×; {losses}]]")
     key = "-".join(["map", panel.subject, *panel.rivals])
-    show(heatmaps.speedup_map(panel, speedups, scenario), key)
+    show(heatmaps.speedup_map(panel, speedups), key)
 
 
-def _show_lookaheads(grid: Sweep, scenario: Scenario) -> None:
+def _show_lookaheads(grid: Sweep) -> None:
     is_si = state.option("best_lookahead") == Algorithm.SI
     algorithm = Algorithm.SI if is_si else Algorithm.DSI
     is_moot = grid.servers == 1 and not is_si
@@ -113,7 +112,7 @@ def _show_lookaheads(grid: Sweep, scenario: Scenario) -> None:
             label_visibility="collapsed",
             **state.bound("best-lookahead", algorithm, _choose_lookaheads),
         )
-    show(heatmaps.lookahead_map(grid.lookaheads[algorithm], scenario), "map-lookahead")
+    show(heatmaps.lookahead_map(grid.lookaheads[algorithm]), "map-lookahead")
 
 
 def _choose_lookaheads(algorithm: Algorithm) -> None:

@@ -45,10 +45,9 @@ def test_colours_are_centred_on_one():
     assert (cells(si, "z")[cells(si) > 1.02] > 0).all()
 
 
-def test_the_presets_and_the_own_pair_are_marked():
-    _, presets, own = charts(visit(target_ms=40, drafter_ms=10, acceptance=0.5))[0]
+def test_the_presets_are_marked():
+    _, presets = charts(visit())[0]
     assert len(presets["x"]) == 10
-    assert (own["x"], own["y"]) == ([0.25], [0.5])
 
 
 def test_a_link_chooses_whose_lookahead_is_shown():

@@ -64,6 +64,21 @@ def test_a_click_on_the_map_opens_the_race(page, app_url, x, y, expected):
     assert query(page).items() >= {**expected, "servers": "12"}.items()
 
 
+def test_the_own_pair_is_marked_at_its_cell_on_every_map(page, app_url):
+    page.goto(f"{app_url}/map?servers=12&target_ms=40&drafter_ms=10&acceptance=0.8")
+    expect(page.locator(".hm image")).to_have_count(6)
+    places = page.locator(".svg-container:has(.hm)").evaluate_all(
+        """(maps) => maps.map((map) => {
+          const star = getComputedStyle(map, "::after"), box = map.getBoundingClientRect();
+          const area = map.querySelector(".nsewdrag").getBoundingClientRect();
+          const x = (box.x + parseFloat(star.left) - area.x) / area.width;
+          const y = (box.y + parseFloat(star.top) - area.y) / area.height;
+          return [0.005 + x, 1.005 - 1.01 * y];
+        })"""
+    )
+    assert places == [pytest.approx([0.25, 0.8], abs=0.006)] * 6
+
+
 def test_the_map_downloads_as_csv(page, app_url):
     page.goto(f"{app_url}/map?servers=12")
     expect(page.locator(".hm image")).to_have_count(6)

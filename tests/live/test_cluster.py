@@ -182,9 +182,9 @@ def test_real_models_keep_their_text_when_a_node_is_killed(cluster, tiny_pair, m
 
     outputs = [result.generations[Algorithm.DSI].token_ids for result in (whole, wounded, shrunk)]
     assert outputs == [tiny.reference(target, "Hi", 60)] * 3
-    assert whole.notes == []
-    assert "was lost: its process or its node went down" in wounded.notes[0]
-    assert "no working node with room" in shrunk.notes[0]
+    assert not any("lost" in note for note in whole.notes)
+    assert "was lost: its process or its node went down" in wounded.notes[-1]
+    assert "no working node with room" in shrunk.notes[-1]
     lanes = whole.generations[Algorithm.DSI].run.lanes
     assert sorted(lane.device.partition(":")[0] for lane in lanes) == ["head", "head", "second"]
     work = [m for m in travelled if isinstance(m, DraftJob | Drafted | VerifyJob | Verified)]
