@@ -21,7 +21,8 @@ def draw_patterns(scenario: Scenario, runs: range) -> Patterns:
         # Each run takes up the recording where the run before it stopped.
         starts = np.array(runs)[:, None] * scenario.tokens
         recorded = np.array([mark == "1" for mark in recording])
-        return np.take(recorded, (starts + positions) % len(recording))
+        replayed: Patterns = recorded[(starts + positions) % len(recording)]
+        return replayed
     bits = np.random.PCG64(scenario.seed)
     bits.advance(runs.start * scenario.tokens)
     uniform = np.random.Generator(bits).random(shape)
