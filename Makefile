@@ -8,7 +8,7 @@ run: setup
 	$(BIN)/dsi app
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
