@@ -10,7 +10,7 @@ from ..charts.base import show
 from ..charts.latency import latency_chart, progress_chart
 from ..player.component import timeline
 from .exports import export_buttons
-from .table import show_table as show_table
+from .table import show_table
 
 
 def show_trace(trace: Trace, *, key: str, growing: bool = False) -> None:

@@ -48,9 +48,8 @@ def race(
         token_ids = next(iter(result.generations.values())).token_ids
         with suppress(Stopped, EngineError):  # The race stands without its prediction.
             result.pattern = acceptance_pattern(engine, prompt, token_ids, request.sampling)
-        if (
-            scenario and result.pattern
-        ):  # The profile knows nothing of a model on more cores than its own.
+        if scenario and result.pattern:
+            # The profile knows nothing of a model on more cores than its own.
             result.predict(
                 scenario, [a for a in result.generations if a.overlaps or not request.all_cores]
             )
