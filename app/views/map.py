@@ -7,7 +7,7 @@ import streamlit as st
 
 from dsi_core import Algorithm, ModelLatency, Profile, Scenario, load_preset
 from dsi_core.analysis import curves
-from dsi_core.analysis.sweep import Sweep, sweep
+from dsi_core.analysis.sweep import Sweep, add_planned, sweep
 from dsi_core.analysis.timing import latencies_ns
 from dsi_core.limits import APP_MAX_SERVERS, MIN_LATENCY_MS
 
@@ -47,7 +47,9 @@ def render() -> None:
 
 @st.cache_resource(max_entries=2 * APP_MAX_SERVERS, show_spinner="Working out every cell…")
 def _sweep(servers: int, with_planned: bool) -> Sweep:
-    return replace(sweep(servers, with_planned), plans=None)
+    if with_planned:
+        return replace(add_planned(_sweep(servers, with_planned=False)), plans=None)
+    return sweep(servers, with_planned=False)
 
 
 def _open(click: Click) -> None:
