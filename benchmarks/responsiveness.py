@@ -1,8 +1,9 @@
 """Each simulated page beside a bare Streamlit page, in headless Chromium at 1400 x 1000.
 
 First paint is from navigation, in a clean browser, until the page's picture is drawn. A redraw is
-from a key press on a slider until the last change to the page. Each move is to a value that the
-server has not seen. Figures are medians, and both servers have had one visit before.
+from a key press on a slider until the last change that its run makes; later runs that refine a
+result do not count. Each move is to a value that the server has not seen. Figures are medians, and
+both servers have had one visit before.
 """
 
 import subprocess
@@ -29,19 +30,21 @@ CASES = {
     "Plan": ("plan", CHART, "Acceptance"),
     "Profiles": ("profiles", CHART, None),
 }
-# Resolves once a run has ended and the page has then been still for a moment.
+# Resolves once a run has ended, and the page has been still for a moment or runs again.
 _WATCH = """() => { window.redrawn = new Promise((resolve) => {
   const app = document.querySelector("[data-testid=stApp]");
   let start, last, hasRun = false, timer;
   addEventListener("keydown", () => (start = performance.now()), { capture: true, once: true });
   const observer = new MutationObserver((changes) => {
+    const finish = () => { observer.disconnect(); resolve(last - start); };
+    if (timer && app.dataset.testScriptState === "running") return finish();
     hasRun ||= changes.some((change) => change.attributeName === "data-test-script-state");
     if (!changes.some((change) => change.target === app ||
         change.target.closest?.(".js-plotly-plot") || change.type === "characterData")) return;
     requestAnimationFrame(() => (last = performance.now()));
     clearTimeout(timer);
     if (hasRun && app.dataset.testScriptState === "notRunning")
-      timer = setTimeout(() => { observer.disconnect(); resolve(last - start); }, 300);
+      timer = setTimeout(finish, 300);
   });
   observer.observe(app, { subtree: true, childList: true, attributes: true, characterData: true });
 }); }"""
@@ -90,14 +93,15 @@ def _simulate_s() -> float:
 def main() -> None:
     print(f"dsi simulate: {median(_simulate_s() for _ in range(5)):.2f} s")
     with _bare_server() as bare_url, serving.served() as (url, _), serving.chromium() as browser:
-        bare_paint_ms, bare_redraw_ms = _measure(browser, bare_url, CHART, "Frequency")
-        print(f"{'Bare':18} paint {bare_paint_ms:5.0f} ms        redraw {bare_redraw_ms:5.0f} ms")
         for name in sys.argv[1:] or CASES:
+            # Again for each case, since a machine's speed drifts over minutes.
+            bare_paint_ms, bare_redraw_ms = _measure(browser, bare_url, CHART, "Frequency")
             path, picture, slider = CASES[name]
             paint_ms, redraw_ms = _measure(browser, f"{url}/{path}", picture, slider)
             print(
                 f"{name:18} paint {paint_ms:5.0f} ms {paint_ms / bare_paint_ms:.2f}x  "
-                f"redraw {redraw_ms:5.0f} ms {redraw_ms / bare_redraw_ms:.2f}x",
+                f"redraw {redraw_ms:5.0f} ms {redraw_ms / bare_redraw_ms:.2f}x  "
+                f"bare {bare_paint_ms:.0f} and {bare_redraw_ms:.0f} ms",
                 flush=True,
             )
 

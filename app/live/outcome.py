@@ -10,7 +10,7 @@ from .. import state
 from ..player.component import timeline
 from ..race import results
 from ..race.exports import export_buttons
-from ..race.table import show_table
+from ..table import show_table
 from ..text import literal
 
 _WHAT_IF_SERVERS = 7

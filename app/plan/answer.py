@@ -1,5 +1,8 @@
 """A plan on the page: the advice, the charts and the ranking."""
 
+from html import escape
+from pathlib import Path
+
 import streamlit as st
 
 from dsi_core.hardware.advice import Advice
@@ -7,13 +10,18 @@ from dsi_core.hardware.plan import NEGLIGIBLE_GAIN, Plan
 
 from ..charts import frontier
 from ..charts.base import show
+from ..table import show_table
 from ..text import literal
 
-_ROW_PIXELS = 35
-_MOST_VISIBLE_ROWS = 12
+_COLUMNS = (
+    *("Layout", "Schedule", "ms a token", "GPUs", "GPU-s/M", "Cost/M"),
+    *("Replicas", "Tokens/s", "Frontier"),
+)
+_STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 
 
 def show_advice(plan: Plan, advice: Advice, badges: str) -> None:
+    st.html(_STYLE)
     st.subheader(advice.recommendation, anchor=False)
     st.markdown(badges)
     best = plan.best
@@ -35,7 +43,8 @@ def show_advice(plan: Plan, advice: Advice, badges: str) -> None:
     }
     st.markdown("\n".join(f"- **{topic}:** {text}" for topic, text in points.items() if text))
     for command in advice.commands.values():
-        st.code(command, language="bash", wrap_lines=True)
+        # `st.code` would have the browser load a 1.5 MB highlighter before any chart.
+        st.html(f'<code class="dsi-command">{escape(command)}</code>')
 
 
 def show_charts(plan: Plan) -> None:
@@ -52,28 +61,22 @@ def show_ranking(plan: Plan) -> None:
     st.markdown(f"**Every layout that fits, fastest first** ({len(plan.ranked)})")
     unbeaten = plan.frontier()
     rows = [
-        {
-            "Algorithm": layout.algorithm.label + " ★" * (layout is plan.best),
-            "Layout": layout.describe(),
-            "ms a token": layout.ms_per_token,
-            "GPUs": layout.gpus,
-            "GPU-s/M": round(plan.gpu_seconds(layout)),
-            "Cost/M": plan.cost(layout),
-            "Replicas": plan.replicas(layout),
-            "Tokens/s": round(plan.tokens_per_second(layout)),
-            "Frontier": layout in unbeaten,
-            "Schedule": layout.schedule.describe(),
-        }
+        (
+            layout.algorithm.label,
+            "★ " * (layout is plan.best) + layout.describe(),
+            layout.schedule.describe(),
+            f"{layout.ms_per_token:,.2f}",
+            str(layout.gpus),
+            f"{plan.gpu_seconds(layout):,.0f}",
+            f"{plan.cost(layout):,.2f}",
+            str(plan.replicas(layout)),
+            f"{plan.tokens_per_second(layout):,.0f}",
+            "yes" * (layout in unbeaten),
+        )
         for layout in plan.ranked
     ]
-    decimals = st.column_config.NumberColumn(format="%.2f")
-    st.dataframe(
-        rows,
-        hide_index=True,
-        height=_ROW_PIXELS * (min(len(rows), _MOST_VISIBLE_ROWS) + 1) + 3,
-        row_height=_ROW_PIXELS,
-        column_config={"ms a token": decimals, "Cost/M": decimals},
-    )
+    with st.container(key="plan-ranking"):
+        show_table(_COLUMNS, rows)
     notes = [
         "Times are long-run means, without the prompt. /M is for a million tokens, on the GPUs "
         "that a layout takes; Tokens/s is from all the GPUs as independent replicas of it.",

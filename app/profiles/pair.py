@@ -38,7 +38,7 @@ def show(workspace: Workspace) -> None:
     if profile is None:
         st.info("Each model needs a per-token latency. Add its file, or type it into the table.")
         return
-    verdict_slot, obstacle = st.container(), _obstacle(profile)
+    verdict_slot, obstacle = st.container(), _obstacle(profile, selection)
     _show_actions(profile, can_race=obstacle is None)
     base.show(distribution_chart(profile), "profiles-distribution")
     st.caption(_about_spread(profile))
@@ -151,9 +151,15 @@ def _show_acceptance(workspace: Workspace, selection: Selection) -> None:
         origin.caption(f"From: {literal(evidence.file)}")
 
 
-def _obstacle(profile: Profile) -> str | None:
+def _obstacle(profile: Profile, selection: Selection) -> str | None:
     """Why the profile cannot race yet."""
     if profile.acceptance is None and not profile.pattern:
+        for reading in selection.readings:
+            if any(evidence.needs_draft_length for evidence in reading.acceptances):
+                return (
+                    f"For a verdict, give the draft length under {literal(reading.file)}, "
+                    "or enter an acceptance."
+                )
         return "For a verdict, enter an acceptance, or add the log of a server that speculated."
     scenario = _scenario(profile)
     if scenario.drafts_per_run > limits.APP_MAX_SIMULATED_DRAFTS:
@@ -181,14 +187,14 @@ def _show_verdict(scenario: Scenario) -> None:
 
 def _show_actions(profile: Profile, can_race: bool) -> None:
     with st.container(horizontal=True):
-        go = st.button(
-            "Race this pair", type="primary", icon=":material/sprint:", disabled=not can_race
-        )
+        go = partial(st.button, disabled=not can_race)
+        races = go("Race this pair", type="primary", icon=":material/sprint:")
+        plans = go("Plan GPUs", icon=":material/dns:")
         save = partial(st.download_button, icon=":material/download:", on_click="ignore")
         save("Save profile", profile.to_json, "profile.json", "application/json")
         save("CSV", partial(profile_csv, profile), "profile.csv", "text/csv")
-    if go and state.attempt(lambda: state.use_profile(profile)):
-        st.switch_page(navigation.page("race"))
+    if (races or plans) and state.attempt(lambda: state.use_profile(profile)):
+        st.switch_page(navigation.page("race" if races else "plan"))
 
 
 def _about_spread(profile: Profile) -> str:

@@ -9,8 +9,8 @@ from dsi_core.metrics import usage
 from ..charts.base import show
 from ..charts.latency import latency_chart, progress_chart
 from ..player.component import timeline
+from ..table import show_table
 from .exports import export_buttons
-from .table import show_table
 
 
 def show_trace(trace: Trace, *, key: str, growing: bool = False) -> None:

@@ -12,7 +12,7 @@ from . import edits, headline, results
 from .exports import export_buttons
 from .refinement import run_counts
 
-_REFINE_EVERY_S = 0.6
+_REFINE_EVERY_S = 1.0
 
 
 def render() -> None:

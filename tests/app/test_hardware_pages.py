@@ -98,6 +98,6 @@ def test_plan_follows_its_settings():
 def test_plan_opens_on_the_hardware_chosen_in_race():
     race = visit("race", hw_target="Qwen3-32B", hw_drafter="Qwen3-0.6B")
     app = visit("plan", **race.query_params, gpus="1", price="free")
-    assert "vllm serve Qwen/Qwen3-32B" in app.code[0].value
+    assert "vllm serve Qwen/Qwen3-32B" in "".join(each.proto.body for each in app.get("html"))
     assert "Acceptance assumed" in app.markdown[0].value
     assert "price='free'" in errors(app)

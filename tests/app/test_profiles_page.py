@@ -55,6 +55,7 @@ def test_two_results_and_a_log_give_a_verdict_despite_a_bad_file(app):
 def test_questions_are_answered_in_place_and_the_content_is_then_dropped(app):
     upload(app, table="model,tpot,prompt\nbig,0.03,SECRET\nsmall,0.003,x\n", log=LLAMA_LOG)
     app.button_group(key="profiles-unit-table").set_value("s").run()
+    assert "give the draft length under log" in app.info[0].value
     app.number_input(key="profiles-draft-length-log").set_value(2).run()
     workspace = app.session_state["profiles-workspace"]
     assert (made(workspace).target.tpot_ms, made(workspace).acceptance) == (30, pytest.approx(0.5))

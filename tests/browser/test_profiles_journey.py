@@ -38,3 +38,7 @@ def test_files_are_dropped_edited_saved_and_raced(page, app_url):
     expect(page).to_have_url(re.compile(r"\d/\?.*target_ms=40&"))
     page.get_by_role("link", name="Profiles").first.click()
     expect(page.get_by_text("From: c.log")).to_be_visible()
+
+    page.get_by_role("button", name="Plan GPUs").click()
+    expect(page).to_have_url(re.compile(r"/plan\?.*target_ms=40&"))
+    expect(page.get_by_text("Every layout that fits")).to_be_visible()

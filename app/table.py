@@ -1,4 +1,4 @@
-"""A small table with a row for each algorithm. As HTML, it spares the home page loading pandas."""
+"""A table of algorithms. As HTML, it needs no pandas here and no data grid in the browser."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from ..theme import LOOKS
+from .theme import LOOKS
 
 _COLOURS = {algorithm.label: look.colour for algorithm, look in LOOKS.items()}
 _STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
