@@ -32,6 +32,8 @@ def show(race: Race) -> None:
     for note in race.notes:
         st.caption(literal(note))
     trace = race.trace()
+    if any("CPU" in lane.device for run in trace.runs for lane in run.lanes):
+        st.caption("Drawing this page slows workers on a small CPU. `dsi run` gives truer times.")
     timeline(trace, key="live-timeline")
     _show_prediction(race)
     results.show_figures(trace, key="live")

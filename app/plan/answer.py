@@ -14,8 +14,8 @@ from ..table import show_table
 from ..text import literal
 
 _COLUMNS = (
-    *("Layout", "Schedule", "ms a token", "GPUs", "GPU-s/M", "Cost/M"),
-    *("Replicas", "Tokens/s", "Frontier"),
+    *("Layout", "ms a token", "GPUs", "GPU-s/M", "Cost/M"),
+    *("Replicas", "Tokens/s", "Frontier", "Schedule"),
 )
 _STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 
@@ -64,7 +64,6 @@ def show_ranking(plan: Plan) -> None:
         (
             layout.algorithm.label,
             "★ " * (layout is plan.best) + layout.describe(),
-            layout.schedule.describe(),
             f"{layout.ms_per_token:,.2f}",
             str(layout.gpus),
             f"{plan.gpu_seconds(layout):,.0f}",
@@ -72,6 +71,7 @@ def show_ranking(plan: Plan) -> None:
             str(plan.replicas(layout)),
             f"{plan.tokens_per_second(layout):,.0f}",
             "yes" * (layout in unbeaten),
+            layout.schedule.describe(),
         )
         for layout in plan.ranked
     ]

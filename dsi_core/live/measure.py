@@ -116,8 +116,8 @@ def measure(
     profile = Profile(
         name=f"{target_latency.name} + {drafter_latency.name}",
         source="measured",
-        note=f"{len(pattern)} tokens after {len(prompts)} prompts of about {prompt_tokens} tokens; "
-        f"{seat.dtype} on {seat.describe()}.",
+        note=f"{len(pattern)} tokens after {len(prompts)} prompt{'s' * (len(prompts) > 1)} "
+        f"of about {prompt_tokens} tokens; {seat.dtype} on {seat.describe()}.",
         target=target_latency,
         drafter=drafter_latency,
         acceptance=round(pattern.count("1") / len(pattern), 4),
