@@ -1,4 +1,4 @@
-"""A table of algorithms. As HTML, it needs no pandas here and no data grid in the browser."""
+"""A table of algorithms. As HTML, it spares the browser loading a data grid."""
 
 from collections.abc import Iterable, Sequence
 from html import escape

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+# Plotly uses pandas if it finds it loaded, even half loaded by another visitor's thread.
+import pandas  # noqa: F401
 import plotly.graph_objects as go
 import streamlit as st
 

@@ -4,6 +4,7 @@ from functools import partial
 from statistics import fmean, pstdev
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from dsi_core import Algorithm, Profile, Scenario, compare, limits
@@ -67,8 +68,6 @@ def _show_run_picker(workspace: Workspace, selection: Selection, role: Role) -> 
 
 
 def _show_editor(workspace: Workspace, selection: Selection) -> None:
-    import pandas as pd
-
     chosen = list(selection.chosen.items())
     key = f"profiles-table-{st.session_state.setdefault('profiles-edits', 0)}"
 
