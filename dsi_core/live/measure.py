@@ -1,6 +1,7 @@
 """Measures a loaded pair, giving the profile that the simulator needs to predict it."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -42,7 +43,9 @@ def read_prompts(data: bytes) -> list[str]:
     text, _ = decode(data)
     try:
         prompts = json.loads(text)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if re.search(r'^\[\s*"', text, re.MULTILINE):
+            raise InputError(f"The prompts look like a JSON list, but: {error}.") from None
         prompts = None
     if not isinstance(prompts, list):
         prompts = [line.strip() for line in text.splitlines() if line.strip()]

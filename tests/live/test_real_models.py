@@ -6,8 +6,9 @@ import pytest
 import tiny
 import torch
 
-from dsi_core import Profile, Trace
+from dsi_core import InputError, Profile, Trace
 from dsi_core.live import checkpoints
+from dsi_core.live.measure import read_prompts
 
 GPT2, DISTILGPT2 = "openai-community/gpt2", "distilbert/distilgpt2"
 needs_gpu = pytest.mark.skipif(
@@ -65,6 +66,12 @@ def test_a_measured_profile_drives_the_simulator(dsi, tiny_pair, tmp_path):
     assert 0 < profile.acceptance == profile.pattern.count("1") / 40 < 1
     assert profile.target.ttft_ms and len(profile.target.width_ms) >= 8
     assert dsi("simulate", "--profile", tmp_path / "profile.json")[0] == 0
+
+
+def test_a_broken_json_list_is_not_taken_for_a_prompt_on_each_line():
+    with pytest.raises(InputError, match="JSON list.*line"):
+        read_prompts(b'[\n  "One",\n  "Two",\n]')
+    assert read_prompts(b"[INST] One\nTwo") == ["[INST] One", "Two"]
 
 
 def test_emulation_follows_the_given_rejections(dsi, tmp_path):
