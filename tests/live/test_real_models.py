@@ -69,7 +69,7 @@ def test_a_measured_profile_drives_the_simulator(dsi, tiny_pair, tmp_path):
 
 
 def test_a_broken_json_list_is_not_taken_for_a_prompt_on_each_line():
-    with pytest.raises(InputError, match="JSON list.*line"):
+    with pytest.raises(InputError, match=r"JSON list.*line"):
         read_prompts(b'[\n  "One",\n  "Two",\n]')
     assert read_prompts(b"[INST] One\nTwo") == ["[INST] One", "Two"]
 
