@@ -139,6 +139,19 @@ def test_a_playing_picture_is_the_paused_picture_of_the_same_time(page, show):
     assert differing_share < 0.0002
 
 
+def test_a_hidden_player_draws_nothing_and_comes_back_whole(show):
+    trace = example()
+    for commit in trace.runs[0].commits:
+        commit.text = "word"  # A cell with text keeps its width, however small the canvas.
+    player = show(trace)
+    before = pictures(player)
+    for is_hidden in (True, False):
+        player.evaluate("(root, hidden) => (root.hidden = hidden)", is_hidden)
+        settle(player)
+        settle(player)  # Resizes are reported after the first frame's callbacks.
+    assert pictures(player) == before
+
+
 def test_pointing_at_a_span_tells_its_fate_and_lights_up_its_tokens(page, show):
     player = show(example())
     unlit = pictures(player)

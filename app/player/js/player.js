@@ -99,6 +99,7 @@ export class Player {
     if (!this.race) return;
     fitProjector(this.root);
     this.ruler.measure();
+    if (!this.ruler.width) return; // Hidden, or leaving the page.
     for (const track of this.tracks) track.measure();
     drawLegend(this.root, this.race, this.race.run("dsi") ?? this.race.runs.at(-1));
     this.#drawn = {};
@@ -157,6 +158,7 @@ export class Player {
 
   #draw() {
     const { transport, ruler } = this;
+    if (!ruler.width) return;
     const { timeMs, fromMs, zoom, isPlaying } = transport;
     const before = this.#drawn;
     const isSameView = before.fromMs === fromMs && before.zoom === zoom;
