@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 from processes import descendants, eventually, is_gone
 from scenes import pair
@@ -28,8 +29,17 @@ WORKERS = [0, 1]
 AN_HOUR = pair(3_600_000, 1).target
 
 
+@pytest.fixture(scope="module")
+def family():
+    """Finds descendants, but not the app and browser that earlier tests leave running."""
+    earlier = set(psutil.Process().children())
+    return lambda *titles: [
+        each for each in descendants(*titles) if earlier.isdisjoint([each, *each.parents()])
+    ]
+
+
 @pytest.fixture(scope="module", params=[None, "local"], ids=["processes", "ray"])
-def transport(request):
+def transport(request, family):
     if request.param:
         pytest.importorskip("ray")
     with closing(open_transport(request.param, len(WORKERS), use_gpus=False)) as opened:
@@ -118,19 +128,18 @@ def test_death_arrives_as_failed_and_the_dead_can_be_started_again(transport):
     assert_all_answer(transport)
 
 
-def test_nothing_listens_or_connects_beyond_loopback(transport):
-    family = descendants()
-    sockets = [each for process in family for each in process.net_connections("inet")]
+def test_nothing_listens_or_connects_beyond_loopback(transport, family):
+    sockets = [each for process in family() for each in process.net_connections("inet")]
     hosts = {end.ip for each in sockets for end in (each.laddr, each.raddr) if end}
     assert hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert bool(hosts) == bool(transport.reserved_cores)
     assert descendants("dashboard.py") == []  # It is what asks the clouds' metadata addresses.
 
 
-def test_closing_ends_every_process(transport):
-    family = descendants("dsi_core.live", "ray")
+def test_closing_ends_every_process(transport, family):
+    started = family("dsi_core.live", "ray")
     assert len(worker_processes()) == len(WORKERS)
     transport.close()
-    eventually(lambda: all(map(is_gone, family)), timeout_s=30)
+    eventually(lambda: all(map(is_gone, started)), timeout_s=30)
     transport.send(0, Ping(1))
     assert transport.receive(0.01) == []
