@@ -9,6 +9,7 @@ of lookaheads, one for each pass of a stretch, of which the last repeats. DSI is
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -97,9 +98,7 @@ def long_run(
     positions = positions or horizon(right)
     # A drafter slower than the target is never in time: that is Plain, and so is a tie.
     drafter_by_plan = np.broadcast_to(np.minimum(drafter, target), len(plans))
-    length_chance = (1 - right) * right ** np.arange(positions)[:, None]
-    # Longer stretches wait as long as the horizon's second half does on average.
-    length_chance[positions // 2 :] += right**positions / (positions - positions // 2)
+    length_chance = _length_chances(tuple(right.tolist()), positions)
     mean_wait = np.empty((len(plans), len(right)))
     step = max(_CELLS_PER_CHUNK // positions, 1)
     for rows in (slice(row, row + step) for row in range(0, len(plans), step)):
@@ -108,6 +107,17 @@ def long_run(
         mean_wait[rows] = (table.by_position(table.start, positions) - drafted) @ length_chance
     limit = limit_long_run(target, drafter_by_plan[:, None], right)
     return np.asarray(limit + (1 - right) * mean_wait)
+
+
+@lru_cache(maxsize=8)
+def _length_chances(acceptances: tuple[float, ...], positions: int) -> Times:
+    """The chance of each length of stretch, of shape (positions, acceptances)."""
+    right = np.array(acceptances)
+    chances = (1 - right) * right ** np.arange(positions)[:, None]
+    # Longer stretches wait as long as the horizon's second half does on average.
+    chances[positions // 2 :] += right**positions / (positions - positions // 2)
+    # Subnormal numbers add nothing to a sum, and are many times slower to multiply.
+    return np.where(chances < np.finfo(float).tiny, 0.0, chances)
 
 
 def expected(

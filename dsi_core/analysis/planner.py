@@ -47,11 +47,11 @@ def search(objective: Objective, target: int, drafter: int, servers: int, larges
         return np.repeat(best, objective(best).shape[1], axis=0)
     largest = min(largest, distinct_lookaheads(target, drafter))
     candidates = _seeds(candidate_lookaheads(largest), servers)
-    best, best_times = _winners(candidates, objective(candidates))
+    best, best_times = best_by_case(candidates, objective(candidates))
     improved = np.ones(len(best), dtype=bool)
     while improved.any():
         candidates = _neighbours(np.unique(best[improved], axis=0), largest)
-        winners, times = _winners(candidates, objective(candidates))
+        winners, times = best_by_case(candidates, objective(candidates))
         improved = times < best_times * (1 - _TIE)
         best[improved], best_times[improved] = winners[improved], times[improved]
     return best
@@ -73,7 +73,7 @@ def _seeds(lookaheads: Plans, servers: int) -> Plans:
     return np.concatenate([dsi, eager, patient])
 
 
-def _winners(plans: Plans, times: Times) -> tuple[Plans, Times]:
+def best_by_case(plans: Plans, times: Times) -> tuple[Plans, Times]:
     """For each case, the first plan that ties for best: simpler plans come first."""
     lowest = times.min(axis=0)
     return plans[np.argmax(times <= lowest * (1 + _TIE), axis=0)], lowest

@@ -61,11 +61,10 @@ def sweep(servers: int, with_planned: bool = True) -> Sweep:
         limit_long_run(1.0, DRAFTER_RATIOS[:, None], ACCEPTANCES),
         {Algorithm.SI: si.argmin(axis=-1) + 1, Algorithm.DSI: dsi_plans[..., -1]},
     )
-    return add_planned(grid) if with_planned else grid
+    return _with_planned(grid) if with_planned else grid
 
 
-def add_planned(grid: Sweep) -> Sweep:
-    """The slow part, apart so that a page can show the paper's algorithms first."""
+def _with_planned(grid: Sweep) -> Sweep:
     finalists = []
     for drafter, lookaheads in zip(DRAFTER_TICKS, grid.lookaheads[Algorithm.DSI], strict=True):
         found = [
@@ -102,8 +101,5 @@ def _best_of(plans_by_drafter: list[Plans], servers: int) -> tuple[Plans, Times]
     all_plans, drafters = np.concatenate(plans_by_drafter), np.repeat(DRAFTER_TICKS, counts)
     all_times = overlapped.long_run(TARGET_TICKS, drafters, ACCEPTANCES, all_plans, servers)
     times_by_drafter = np.split(all_times / TARGET_TICKS, np.cumsum(counts)[:-1])
-    best = [
-        plans[times.argmin(axis=0)]
-        for plans, times in zip(plans_by_drafter, times_by_drafter, strict=True)
-    ]
-    return np.array(best), np.array([times.min(axis=0) for times in times_by_drafter])
+    plans, times = zip(*map(planner.best_by_case, plans_by_drafter, times_by_drafter), strict=True)
+    return np.array(plans), np.array(times)
