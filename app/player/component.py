@@ -1,16 +1,21 @@
 """The player as a Streamlit element."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import streamlit as st
 
 from dsi_core import Trace
 
-from .bundle import script, source
+from ..bundle import script, source
 from .payload import payload
 
+_FOLDER = Path(__file__).parent
 _mount = st.components.v2.component(
-    "dsi_player", html=source("player.html"), css=source("player.css"), js=script()
+    "dsi_player",
+    html=source(_FOLDER / "player.html"),
+    css=source(_FOLDER / "player.css"),
+    js=script(_FOLDER / "js"),
 )
 
 

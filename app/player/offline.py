@@ -1,21 +1,24 @@
 """The player and one race as a single HTML file that needs no server and no network."""
 
 from html import escape
+from pathlib import Path
 from string import Template
 
 from dsi_core import Trace
 
-from .bundle import script, source
+from ..bundle import script, source
 from .payload import payload
+
+_FOLDER = Path(__file__).parent
 
 
 def offline_html(trace: Trace) -> str:
-    return Template(source("offline.html")).substitute(
+    return Template(source(_FOLDER / "offline.html")).substitute(
         title=escape(trace.title or "A race"),
         notes="".join(f"<p>{escape(note)}</p>" for note in trace.notes),
         # With no "<" in it, no token can close the script element that holds it.
         payload=payload(trace).decode().replace("<", "\\u003c"),
-        markup=source("player.html"),
-        css=source("player.css"),
-        script=script(),
+        markup=source(_FOLDER / "player.html"),
+        css=source(_FOLDER / "player.css"),
+        script=script(_FOLDER / "js"),
     )

@@ -1,24 +1,23 @@
 """Map: where each algorithm pays, over drafter latency and acceptance."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
+from numpy.typing import ArrayLike
 
 from dsi_core import Algorithm, ModelLatency, Profile, Scenario, load_preset
 from dsi_core.analysis import curves
-from dsi_core.analysis.sweep import Sweep, add_planned, sweep
+from dsi_core.analysis.sweep import Sweep
 from dsi_core.analysis.timing import latencies_ns
-from dsi_core.limits import APP_MAX_SERVERS, MIN_LATENCY_MS
+from dsi_core.limits import MIN_LATENCY_MS
 
 from .. import navigation, state
-from ..charts import heatmaps
 from ..charts.base import show
-from ..charts.clicks import Click, clicked
 from ..charts.curves import curves_chart
+from ..map import grids
+from ..map.heatmap import Click, heatmap
+from ..map.panels import LOOKAHEAD_SCALE, PANELS, Panel, Scale
 from ..race import sidebar
 
-_PANELS_KEY = "map-panels"
 _ROUNDING = 1e-6
 
 
@@ -27,42 +26,38 @@ def render() -> None:
         st.markdown("**Your pair** ☆")
         sidebar.preset_picker()
         sidebar.pair_numbers()
-        click = clicked(_PANELS_KEY)
-    if click and state.attempt(lambda: _open(click)):
-        st.switch_page(navigation.page("race"))
     scenario = state.scenario()
     _show_header(scenario)
-    st.html(heatmaps.own_mark_css(scenario, _PANELS_KEY))
-    with st.container(key=_PANELS_KEY):
-        cells = [*st.columns(3), *st.columns(3)]
-    for panel, cell in zip(heatmaps.PAPER_PANELS, cells, strict=False):
+    with st.spinner("Working out every cell…"):
+        grid = grids.grid(scenario.servers)
+    *cells, last_cell = [*st.columns(3), *st.columns(3)]
+    for panel, cell in zip(PANELS, cells, strict=True):
         with cell:
-            _show_panel(panel, _sweep(scenario.servers, with_planned=False))
-    with cells[5]:
-        _show_lookaheads(_sweep(scenario.servers, with_planned=False))
+            _show_panel(panel, grid)
+    with last_cell:
+        _show_lookaheads(grid)
     _show_curves(scenario)
-    with cells[4]:  # Last, since its first search takes seconds and nothing else need wait.
-        _show_panel(heatmaps.PLANNED_PANEL, _sweep(scenario.servers, with_planned=True))
+    grids.sweep_ahead(scenario.servers)
 
 
-@st.cache_resource(max_entries=2 * APP_MAX_SERVERS, show_spinner="Working out every cell…")
-def _sweep(servers: int, with_planned: bool) -> Sweep:
-    if with_planned:
-        return replace(add_planned(_sweep(servers, with_planned=False)), plans=None)
-    return sweep(servers, with_planned=False)
+def _show_heatmap(cells: ArrayLike, scale: Scale, title: str, key: str) -> None:
+    scenario = state.scenario()
+    title = f"{title}, SP = {scenario.servers}"
+    click = heatmap(cells, scale, title=title, scenario=scenario, key=key)
+    if click and state.attempt(lambda: _open(click)):
+        st.switch_page(navigation.page("race"))
 
 
 def _open(click: Click) -> None:
-    if click.id is not None:
-        profile = load_preset(click.id)
+    if click.preset is not None:
+        profile = load_preset(click.preset)
     else:
-        ratio, acceptance = round(click.x, 2), round(click.y, 2)
         target_ms = max(state.scenario().profile.target.tpot_ms, 100 * MIN_LATENCY_MS)
         profile = Profile(
             name="A cell of the map",
             target=ModelLatency(tpot_ms=target_ms),
-            drafter=ModelLatency(tpot_ms=round(target_ms * ratio, 6)),
-            acceptance=acceptance,
+            drafter=ModelLatency(tpot_ms=round(target_ms * click.drafter_ratio, 6)),
+            acceptance=click.acceptance,
         )
     state.use_profile(profile)
     state.update(lookahead=None)
@@ -82,7 +77,7 @@ def _show_header(scenario: Scenario) -> None:
         sidebar.servers_slider()
         st.download_button(
             "CSV",
-            lambda: "".join(_sweep(scenario.servers, with_planned=True).csv_lines()),
+            lambda: "".join(grids.grid(scenario.servers).csv_lines()),
             file_name=f"dsi-sweep-{scenario.servers}-servers.csv",
             mime="text/csv",
             icon=":material/download:",
@@ -90,13 +85,13 @@ def _show_header(scenario: Scenario) -> None:
         )
 
 
-def _show_panel(panel: heatmaps.Panel, grid: Sweep) -> None:
+def _show_panel(panel: Panel, grid: Sweep) -> None:
     speedups = panel.speedups(grid)
     slower = np.count_nonzero(speedups < 1 - _ROUNDING)
     losses = f"slower in {slower:,} of {speedups.size:,} cells" if slower else "never slower"
     st.markdown(f"**{panel.title}**  \n:small[:gray[Up to {speedups.max():.2f}×; {losses}]]")
     key = "-".join(["map", panel.subject, *panel.rivals])
-    show(heatmaps.speedup_map(panel, speedups), key)
+    _show_heatmap(speedups, panel.scale, panel.title, key)
 
 
 def _show_lookaheads(grid: Sweep) -> None:
@@ -114,7 +109,8 @@ def _show_lookaheads(grid: Sweep) -> None:
             label_visibility="collapsed",
             **state.bound("best-lookahead", algorithm, _choose_lookaheads),
         )
-    show(heatmaps.lookahead_map(grid.lookaheads[algorithm]), "map-lookahead")
+    title = f"Best lookahead of {algorithm.label}"
+    _show_heatmap(grid.lookaheads[algorithm], LOOKAHEAD_SCALE, title, "map-lookahead")
 
 
 def _choose_lookaheads(algorithm: Algorithm) -> None:

@@ -25,34 +25,26 @@ def charts(app):
     return [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
 
 
-def cells(chart, field="customdata"):
+def panels(app):
+    return [json.loads(panel.proto.json) for panel in app.get("bidi_component")]
+
+
+def cells(panel):
     """Indexed by acceptance in percent, then by drafter latency in percent less one."""
-    array = chart[0][field]
-    return np.frombuffer(base64.b64decode(array["bdata"]), array["dtype"]).reshape(101, 100)
+    return np.frombuffer(base64.b64decode(panel["cells"]), "<f4").reshape(100, 101).T
 
 
 def test_the_panels_show_dsis_losses_and_none_for_planned_dsi():
-    si, _, _, dsi, planned, *_ = charts(visit())
+    si, _, _, dsi, planned, _ = panels(visit())
     assert cells(si)[20, 49] < 1 < cells(si)[80, 49]
     assert cells(dsi)[80, 4] == pytest.approx(0.894, abs=1e-3)
     assert cells(planned).min() >= 1
 
 
-def test_colours_are_centred_on_one():
-    si = charts(visit())[0]
-    assert si[0]["zmin"] == -si[0]["zmax"]
-    assert (cells(si, "z")[cells(si) < 0.98] < 0).all()
-    assert (cells(si, "z")[cells(si) > 1.02] > 0).all()
-
-
-def test_the_presets_are_marked():
-    _, presets = charts(visit())[0]
-    assert len(presets["x"]) == 10
-
-
 def test_a_link_chooses_whose_lookahead_is_shown():
-    dsi, si = (cells(charts(visit(best_lookahead=name))[5]) for name in ("nonsense", "si"))
-    assert (dsi[80, 1], si[80, 1]) == (1, 11)
+    dsi, si = (cells(panels(visit(best_lookahead=name))[5]) for name in ("nonsense", "si"))
+    assert si[80, 1] == 11
+    assert (dsi == 1).all()  # With one server all tie, and rounding must not pick among them.
 
 
 @pytest.mark.parametrize(
@@ -66,6 +58,7 @@ def test_a_link_chooses_whose_lookahead_is_shown():
     ],
 )
 def test_no_curve_passes_the_limit_at_the_edges(query, limit):
-    for *curves, limit_line in charts(visit(**query))[6:]:
+    by_lookahead, by_servers = charts(visit(**query))
+    for *curves, limit_line in (by_lookahead, by_servers):
         assert limit_line["y"][0] == pytest.approx(limit, rel=1e-3)
         assert max(max(curve["y"]) for curve in curves) <= limit + 1e-3

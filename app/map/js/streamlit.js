@@ -1,0 +1,62 @@
+// Streamlit calls this again for new data or a new theme, and calls the result when a panel leaves.
+
+import { paint, percent } from "./paint.js";
+import { savePicture } from "./picture.js";
+import { Plot } from "./plot.js";
+
+const TOOLTIP_GAP = 12;
+const observers = new WeakMap();
+
+export default function mount({ parentElement, data, setTriggerValue }) {
+  const find = (selector) => parentElement.querySelector(selector);
+  const [canvas, tooltip] = [find("canvas"), find("[role=tooltip]")];
+  const panel = { ...data, values: floats(data.cells) };
+  const plot = () => new Plot(panel, canvas.clientWidth, canvas.clientHeight);
+  canvas.ariaLabel = panel.title;
+
+  canvas.onpointermove = ({ offsetX, offsetY }) => {
+    const found = plot().at(offsetX, offsetY);
+    tooltip.hidden = !found;
+    canvas.style.cursor = found ? "pointer" : "";
+    if (!found) return;
+    tooltip.textContent = describe(found, panel.scale);
+    const left = Math.min(offsetX + TOOLTIP_GAP, canvas.clientWidth - tooltip.offsetWidth);
+    tooltip.style.translate = `${left}px ${offsetY + TOOLTIP_GAP}px`;
+  };
+  canvas.onpointerleave = () => (tooltip.hidden = true);
+  canvas.onclick = ({ offsetX, offsetY }) => {
+    const { drafter_ratio, acceptance, preset } = plot().at(offsetX, offsetY) ?? {};
+    if (drafter_ratio) setTriggerValue("click", { drafter_ratio, acceptance, preset });
+  };
+  find("button").onclick = () => savePicture(panel, getComputedStyle(canvas).fontFamily);
+
+  // An observer reports at once, after the layout, so six panels cost one layout and not six.
+  observers.get(canvas)?.disconnect();
+  observers.set(canvas, new ResizeObserver(() => redraw(canvas, plot())));
+  observers.get(canvas).observe(canvas);
+  return () => canvas.isConnected || observers.get(canvas).disconnect();
+}
+
+function floats(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return new Float32Array(bytes.buffer);
+}
+
+function redraw(canvas, plot) {
+  const { color, fontFamily } = getComputedStyle(canvas);
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const context = canvas.getContext("2d");
+  context.scale(devicePixelRatio, devicePixelRatio);
+  paint(context, plot, `color-mix(in srgb, ${color} 72%, transparent)`, fontFamily);
+}
+
+function describe({ name, value, drafter_ratio, acceptance }, { quantity, unit, decimals }) {
+  return [
+    name ? `${name} (published)` : `${quantity} ${value.toFixed(decimals)}${unit}`,
+    `Drafter latency ${percent(drafter_ratio)}`,
+    `Acceptance ${acceptance.toFixed(2)}`,
+  ].join("\n");
+}
