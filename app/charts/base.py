@@ -19,7 +19,6 @@ GUIDE_COLOUR = "#808A99"
 
 _LAYOUT: Fields = {
     "height": 320,
-    "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 12}},
     "dragmode": False,  # A finger on a chart must scroll the page.
     # The browser fills the template with the theme; Streamlit's own is slow to copy.
@@ -32,13 +31,21 @@ _CONFIG = {
 }
 
 
-def figure(data: Sequence[Mapping[str, Any]], **layout: Any) -> go.Figure:
-    """A figure with the common layout. Fields are in Plotly's nested form, and are not checked."""
-    return go.Figure({"data": list(data), "layout": {**_LAYOUT, **layout}}, _validate=False)
+def figure(
+    data: Sequence[Mapping[str, Any]], left_px: int = 64, legend_rows: int = 2, **layout: Any
+) -> go.Figure:
+    """A figure with the common layout. Fields are in Plotly's nested form, and are not checked.
+
+    Margins are fixed, since Plotly draws a figure again for each that it has to fit. So give room
+    for as many rows as the legend takes on a phone.
+    """
+    margin = {"l": left_px, "r": 16, "t": 10 + 19 * legend_rows, "b": 48, "autoexpand": False}
+    layout = {**_LAYOUT, "margin": margin, **layout}
+    return go.Figure({"data": list(data), "layout": layout}, _validate=False)
 
 
 def axis(title: str, **fields: Any) -> Fields:
-    return {"title": {"text": title, "standoff": 8}, "automargin": True, **fields}
+    return {"title": {"text": title, "standoff": 11}, "automargin": False, **fields}
 
 
 def line(algorithm: Algorithm, x: Sequence[float], y: Sequence[float], **fields: Any) -> Fields:

@@ -42,4 +42,6 @@ def curves_chart(curves: Curves, x_title: str, formula: str) -> go.Figure:
         shapes=[mark] if curves.no_wait_from <= x[-1] else [],
         hovermode="x unified",
         showlegend=True,
+        legend_rows=3,
+        height=340,
     )

@@ -10,7 +10,7 @@ from dsi_core.hardware.plan import Plan
 from ..theme import LOOKS
 from .base import GUIDE_COLOUR, Fields, axis, figure, line, rule
 
-_HEIGHT = 380
+_SIZE = {"height": 400, "legend_rows": 3}
 
 
 def frontier(plan: Plan) -> go.Figure:
@@ -36,7 +36,7 @@ def frontier(plan: Plan) -> go.Figure:
     data.append(points([plan.best], name="Recommended", marker=ring, hoverinfo="skip"))
     return figure(
         data,
-        height=_HEIGHT,
+        **_SIZE,
         xaxis=axis("Cost of a million tokens", rangemode="tozero"),
         yaxis=axis("ms a token", rangemode="tozero"),
     )
@@ -52,7 +52,7 @@ def by_acceptance(plan: Plan) -> go.Figure:
     side = "right" if plan.acceptance > 0.5 else "left"
     return figure(
         data,
-        height=_HEIGHT,
+        **_SIZE,
         hovermode="x unified",
         xaxis=axis("Acceptance", range=[0, 1]),
         yaxis=axis("ms a token", rangemode="tozero", hoverformat=",.2f"),

@@ -34,6 +34,7 @@ def latency_chart(trace: Trace, comparison: Comparison | None = None) -> go.Figu
         yaxis=axis("", tickvals=rows, ticktext=labels, showgrid=False, zeroline=False)
         | {"range": [len(rows) - 0.35, -0.45]},
         showlegend=comparison is not None,
+        left_px=80,
     )
 
 
