@@ -2,7 +2,7 @@
 
 First paint is from navigation, in a clean browser, until the page's picture is drawn. A redraw is
 from a key press on a slider until the last change that its run makes; later runs that refine a
-result do not count. Each move is to a value that the server has not seen. Figures are medians, and
+result do not count. Each move is to a value that no visitor has chosen. Figures are medians, and
 both servers have had one visit before.
 """
 
@@ -19,14 +19,14 @@ from playwright.sync_api import Browser
 
 VISITS = 3
 MOVES = 5
-CHART, PLAYER = ".js-plotly-plot .main-svg", "[data-testid=stMain] canvas"
+CHART, CANVAS = ".js-plotly-plot .main-svg", "[data-testid=stMain] canvas"
 # A name, then its path, its picture and the slider to move.
 CASES = {
-    "Race": ("", PLAYER, "Acceptance"),
-    "Race, real costs": ("?target_ttft_ms=60&link_ms=0.5", PLAYER, "Acceptance"),
-    "Learn": ("learn", PLAYER, ""),
-    "Map, acceptance": ("map", CHART, "Acceptance"),
-    "Map, servers": ("map", CHART, "Target servers"),
+    "Race": ("", CANVAS, "Acceptance"),
+    "Race, real costs": ("?target_ttft_ms=60&link_ms=0.5", CANVAS, "Acceptance"),
+    "Learn": ("learn", CANVAS, ""),
+    "Map, acceptance": ("map", CANVAS, "Acceptance"),
+    "Map, servers": ("map", CANVAS, "Target servers"),
     "Plan": ("plan", CHART, "Acceptance"),
     "Profiles": ("profiles", CHART, None),
 }
@@ -76,7 +76,10 @@ def _measure(browser: Browser, url: str, picture: str, slider: str | None) -> tu
                 continue
             page.get_by_role("slider", name=slider).first.focus()
             for _ in range(MOVES):
-                page.wait_for_timeout(2500)  # Any refining of the last move ends meanwhile.
+                page.wait_for_timeout(2500)
+                # A step of refining would be taken for the move's own run.
+                page.get_by_text("refining").wait_for(state="hidden", timeout=60_000)
+                page.wait_for_timeout(1000)
                 page.evaluate(_WATCH)
                 page.keyboard.press("ArrowRight")
                 redraws_ms.append(page.evaluate("window.redrawn"))
