@@ -31,16 +31,19 @@ CASES = {
     "Profiles": ("profiles", CHART, None),
 }
 # Resolves once a run has ended, and the page has been still for a moment or runs again.
-_WATCH = """() => { window.redrawn = new Promise((resolve) => {
+_WATCH = """() => { window.redrawn = new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error("the move drew nothing")), 60_000);
   const app = document.querySelector("[data-testid=stApp]");
   let start, last, hasRun = false, timer;
   addEventListener("keydown", () => (start = performance.now()), { capture: true, once: true });
   const observer = new MutationObserver((changes) => {
     const finish = () => { observer.disconnect(); resolve(last - start); };
     if (timer && app.dataset.testScriptState === "running") return finish();
-    hasRun ||= changes.some((change) => change.attributeName === "data-test-script-state");
-    if (!changes.some((change) => change.target === app ||
-        change.target.closest?.(".js-plotly-plot") || change.type === "characterData")) return;
+    // A quick run may never show its state, but it does change a chart.
+    const showsRun = changes.some((change) => change.attributeName === "data-test-script-state" ||
+        change.target.closest?.(".js-plotly-plot"));
+    hasRun ||= showsRun;
+    if (!showsRun && !changes.some((change) => change.type === "characterData")) return;
     requestAnimationFrame(() => (last = performance.now()));
     clearTimeout(timer);
     if (hasRun && app.dataset.testScriptState === "notRunning")
