@@ -78,7 +78,8 @@ async def _hold_class(url: str, server: psutil.Process) -> None:
     memory_mb = []
     for _ in range(SECONDS // 20):
         await asyncio.sleep(20)
-        memory_mb.append(round(server.memory_info().rss / 1e6))
+        family = [server, *server.children()]
+        memory_mb.append(round(sum(process.memory_info().rss for process in family) / 1e6))
     await visits
     for name, times_ms in (("First pages", tally.first_ms), ("Moves", tally.move_ms)):
         p50, p95 = np.percentile(times_ms, [50, 95])

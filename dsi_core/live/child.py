@@ -17,7 +17,7 @@ _SEND_TIMEOUT_S = 20
 
 
 class Child:
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, **environment: str) -> None:
         ours, theirs = socket.socketpair()
         # A frozen child must not block its parent once the socket's buffer is full.
         ours.setsockopt(
@@ -26,6 +26,7 @@ class Child:
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+                env=os.environ | environment,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # Standard output may be carrying the parent's JSON.

@@ -3,7 +3,11 @@ import json
 
 import numpy as np
 import pytest
+from processes import descendants
 from streamlit.testing.v1 import AppTest
+
+from dsi_app.map import grids
+from dsi_core.analysis.sweep import sweep
 
 
 def map_page():
@@ -62,3 +66,18 @@ def test_no_curve_passes_the_limit_at_the_edges(query, limit):
     for *curves, limit_line in (by_lookahead, by_servers):
         assert limit_line["y"][0] == pytest.approx(limit, rel=1e-3)
         assert max(max(curve["y"]) for curve in curves) <= limit + 1e-3
+
+
+def test_sweeping_ahead_fills_only_the_gaps_and_leaves_no_process():
+    earlier, sweeps = set(descendants("sweeper")), {2: "known"}
+    grids.fill_in_idle_time(sweeps, [2, 3])
+    assert sweeps[2] == "known"
+    for algorithm, times in sweep(3).times.items():
+        np.testing.assert_allclose(sweeps[3].times[algorithm], times, rtol=1e-12)
+    assert set(descendants("sweeper")) <= earlier
+
+
+def test_a_sweeper_that_dies_leaves_the_sweeps_to_visitors():
+    sweeps = {}
+    grids.fill_in_idle_time(sweeps, ["not a number", 3])
+    assert sweeps == {}
