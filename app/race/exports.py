@@ -1,6 +1,6 @@
 """Taking a race away, and opening a saved one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -32,19 +32,22 @@ _svg = partial(
     colours={algorithm: look.colour for algorithm, look in LOOKS.items()},
     rejection_colour=REJECTION_COLOUR,
 )
-_EXPORTS = (
+FOR_SLIDES = (
     _Export("Player (HTML)", "race.html", "play_circle", "Plays offline.", offline_html),
     _Export("Picture (SVG)", "race.svg", "image", "The timeline, for slides.", _svg),
+)
+_EXPORTS = (
+    *FOR_SLIDES,
     _Export("Results (CSV)", "results.csv", "table", "A row for each algorithm.", results_csv),
     _Export("Trace (JSON)", "trace.json", "save", "This app opens it again.", Trace.to_json),
     _Export("Perfetto (JSON)", "perfetto.json", "timeline", "A Chrome trace.", chrome_json),
 )
 
 
-def export_buttons(trace: Trace, key: str) -> None:
+def export_buttons(trace: Trace, key: str, exports: Sequence[_Export] = _EXPORTS) -> None:
     """Each file is made only when its button is pressed."""
     with st.container(horizontal=True):
-        for export in _EXPORTS:
+        for export in exports:
             st.download_button(
                 export.label,
                 partial(export.write, trace),

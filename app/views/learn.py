@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from dsi_core import Scenario
 from dsi_core.presets import presets
 
 from .. import navigation, state
 from ..learn import paper, place
 from ..learn.findings import FINDINGS
 from ..learn.lesson import Knob, lesson
-from ..learn.scenes import stage
+from ..learn.scenes import Scene, stage
 from ..player.component import timeline
+from ..race.exports import FOR_SLIDES, export_buttons
 
 
 def render() -> None:
@@ -38,7 +38,7 @@ def render() -> None:
     timeline(scene.trace, key=f"learn-{step.id}", on_flip=on_flip, autoplay=True)
     if step.id == "paper":
         _paper_table()
-    _buttons(number, scene.scenario)
+    _buttons(number, scene)
 
 
 def _knob(knob: Knob, key: str) -> int | str:
@@ -52,7 +52,7 @@ def _knob(knob: Knob, key: str) -> int | str:
     return setting
 
 
-def _buttons(number: int, scenario: Scenario) -> None:
+def _buttons(number: int, scene: Scene) -> None:
     steps = lesson().steps
     with st.container(horizontal=True):
         if number > 1:
@@ -62,8 +62,10 @@ def _buttons(number: int, scenario: Scenario) -> None:
             st.button(label, type="primary", on_click=place.go_to, args=[number + 1])
         st.space("stretch")
         st.button("Reset the scene", icon=":material/undo:", on_click=place.start_over)
+        with st.popover("Export", icon=":material/download:"):
+            export_buttons(scene.trace, "learn", FOR_SLIDES)
         if st.button("Open in Race", icon=":material/sprint:"):
-            state.set_scenario(scenario)
+            state.set_scenario(scene.scenario)
             st.switch_page(navigation.page("race"))
 
 

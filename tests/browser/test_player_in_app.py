@@ -69,3 +69,21 @@ def test_the_lesson_answers_a_flip_and_plays_each_new_step(page, app_url):
     page.get_by_role("button", name="Open in Race").click()
     expect(page.locator(".track")).to_have_count(4)
     assert totals(page)[::2] == in_lesson
+
+
+def test_a_lesson_scene_exports_with_its_own_title_and_algorithms(page, app_url):
+    page.goto(f"{app_url}/learn?step=3")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Picture (SVG)").click()
+    picture = download.value.path().read_text()
+    assert "When SI is slower than Plain" in picture
+    assert "SI, lookahead 3" in picture and "DSI" not in picture
+
+
+def test_the_key_appears_with_the_first_drafts(page, app_url):
+    page.goto(f"{app_url}/learn")
+    expect(page.locator(".track")).to_have_count(1)
+    expect(page.get_by_text("drafter wrong", exact=True)).to_be_hidden()
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("drafter wrong", exact=True)).to_be_visible()

@@ -138,6 +138,8 @@ export class Player {
     select.parentElement.hidden = race.runs.length < 2;
     this.narrate(this.#chosen);
     this.point(null);
+    // The key is about what becomes of drafts, which the lesson's first step has yet to bring up.
+    this.#part("footer").hidden = race.runs.every((run) => run.algorithm === "plain");
     this.#part("flip").hidden = !race.canFlip;
     this.#part("flip").elements.position.max = race.tokens;
     setText(this.#part("source"), race.source);
