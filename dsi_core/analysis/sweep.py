@@ -1,7 +1,7 @@
 """Long-run time per token over the paper's grid of drafter latency and acceptance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -36,7 +36,7 @@ class Sweep:
     limit: Times
     lookaheads: dict[Algorithm, NDArray[np.int64]]
     """The best lookahead of SI and of DSI."""
-    plans: Plans | None = None
+    plans: Plans | None
     """Planned DSI's plan in each cell, along a third axis."""
 
     def csv_lines(self) -> Iterator[str]:
@@ -55,25 +55,20 @@ def sweep(servers: int, with_planned: bool = True) -> Sweep:
         [_dsi_plans(int(drafter), servers) for drafter in DRAFTER_TICKS], servers
     )
     times = {Algorithm.PLAIN: np.ones_like(dsi), Algorithm.SI: si.min(axis=-1), Algorithm.DSI: dsi}
-    grid = Sweep(
+    plans = None
+    if with_planned:
+        finalists = [
+            np.unique(np.concatenate([dsi_column, _search(int(drafter), servers)]), axis=0)
+            for drafter, dsi_column in zip(DRAFTER_TICKS, dsi_plans, strict=True)
+        ]
+        plans, times[Algorithm.PLANNED] = _best_of(finalists, servers)
+    return Sweep(
         servers,
         times,
         limit_long_run(1.0, DRAFTER_RATIOS[:, None], ACCEPTANCES),
         {Algorithm.SI: si.argmin(axis=-1) + 1, Algorithm.DSI: dsi_plans[..., -1]},
+        plans,
     )
-    return _with_planned(grid) if with_planned else grid
-
-
-def _with_planned(grid: Sweep) -> Sweep:
-    finalists = []
-    for drafter, lookaheads in zip(DRAFTER_TICKS, grid.lookaheads[Algorithm.DSI], strict=True):
-        found = [
-            planner.dsi_as_plans(lookaheads, grid.servers),
-            _search(int(drafter), grid.servers),
-        ]
-        finalists.append(np.unique(np.concatenate(found), axis=0))
-    plans, times = _best_of(finalists, grid.servers)
-    return replace(grid, times=grid.times | {Algorithm.PLANNED: times}, plans=plans)
 
 
 def _dsi_plans(drafter: int, servers: int) -> Plans:
