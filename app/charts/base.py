@@ -78,6 +78,5 @@ def rule(x: float, label: str, colour: str = GUIDE_COLOUR, **label_fields: Any) 
     }
 
 
-def show(chart: go.Figure, key: str, **options: Any) -> Any:
-    """Draw a figure. `options` go to `st.plotly_chart`, whose result is returned."""
-    return st.plotly_chart(chart, key=key, config=_CONFIG, **options)
+def show(chart: go.Figure, key: str) -> None:
+    st.plotly_chart(chart, key=key, config=_CONFIG)
