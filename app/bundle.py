@@ -1,4 +1,4 @@
-"""A component's source, joined: Streamlit and an offline file each take one script."""
+"""The app's markup, styles and scripts, read once and in the form that a page takes."""
 
 import re
 from functools import cache
@@ -10,6 +10,10 @@ _IMPORT = re.compile(r"^import [^;]+;\n", re.MULTILINE)
 @cache
 def source(path: Path) -> str:
     return path.read_text(encoding="utf-8")
+
+
+def style(path: Path) -> str:
+    return f"<style>{source(path)}</style>"
 
 
 @cache

@@ -8,8 +8,9 @@ from dsi_core import InputError
 from dsi_core.assets import asset_path
 
 from . import navigation, state, uploads
+from .bundle import style
 
-_STYLE = f"<style>{Path(__file__).with_name('shell.css').read_text(encoding='utf-8')}</style>"
+_STYLE = style(Path(__file__).with_suffix(".css"))
 
 
 def main() -> None:

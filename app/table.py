@@ -6,10 +6,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from .bundle import style
 from .theme import LOOKS
 
 _COLOURS = {algorithm.label: look.colour for algorithm, look in LOOKS.items()}
-_STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
+_STYLE = style(Path(__file__).with_suffix(".css"))
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

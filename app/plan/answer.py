@@ -8,6 +8,7 @@ import streamlit as st
 from dsi_core.hardware.advice import Advice
 from dsi_core.hardware.plan import NEGLIGIBLE_GAIN, Plan
 
+from ..bundle import style
 from ..charts import frontier
 from ..charts.base import show
 from ..table import show_table
@@ -17,7 +18,7 @@ _COLUMNS = (
     *("Layout", "ms a token", "GPUs", "GPU-s/M", "Cost/M"),
     *("Replicas", "Tokens/s", "Frontier", "Schedule"),
 )
-_STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
+_STYLE = style(Path(__file__).with_suffix(".css"))
 
 
 def show_advice(plan: Plan, advice: Advice, badges: str) -> None:

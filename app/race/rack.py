@@ -7,9 +7,10 @@ from pathlib import Path
 from dsi_core import Algorithm
 from dsi_core.hardware.deployment import Placement
 
+from ..bundle import style
 from ..theme import LIMIT_COLOUR, LOOKS, REJECTION_COLOUR
 
-_STYLE = f"<style>{Path(__file__).with_name('rack.css').read_text(encoding='utf-8')}</style>"
+_STYLE = style(Path(__file__).with_suffix(".css"))
 
 
 def rack(placements: Sequence[Placement]) -> str:

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
+from ..bundle import style
 from ..profiles import cards, intake, pair
 from ..profiles.workspace import Workspace
 
-_STYLE = Path(cards.__file__).with_name("profiles.css").read_text(encoding="utf-8")
+_STYLE = style(Path(cards.__file__).with_name("profiles.css"))
 
 
 def render() -> None:
-    st.html(f"<style>{_STYLE}</style>")
+    st.html(_STYLE)
     workspace: Workspace = st.session_state.setdefault("profiles-workspace", Workspace())
     st.header("Would it pay for your models?", anchor=False)
     st.markdown("Drop in the benchmark results of a target and a drafter, just as they were saved.")
